@@ -19,9 +19,11 @@ GLOBAL_SERVICES = {"CloudFront", "GlobalAccelerator", "IAM", "NetworkManager", "
 TAG_FIELDS = [("Key", "Value"), ("key", "value"), ("TagKey", "TagValue")]
 OVERRIDE_KEYS = {
     *("ref", "unique", "name_property", "global", "exists"),
-    *("only_attributes", "open_attributes"),
+    *("only_attributes", "more_attributes", "open_attributes"),
     *("replaced_by", "snapshot", "rules", "wording"),
 }
+# ap-southeast-1 becomes apse1, and us-gov-west-1 usgw1.
+SHORT_REGION = "{region>drop:orth>drop:outh>drop:ast>drop:est>drop:entral>drop:ov>drop:-}"
 
 
 def main() -> None:
@@ -59,12 +61,13 @@ def read_overrides(known: set[str]) -> dict[str, Json]:
 
 
 def alternatives(pattern: str | list[str]) -> str:
-    return pattern if isinstance(pattern, str) else " || ".join(pattern)
+    joined = pattern if isinstance(pattern, str) else " || ".join(pattern)
+    return joined.replace("{shortRegion}", SHORT_REGION)
 
 
 def entry(source: Source, arn_service: str, override: Json) -> Json:
     shapes = Shapes(source)
-    kinds = override.get("only_attributes", attributes.kinds(source, shapes))
+    kinds = override.get("only_attributes", attributes.kinds(source, shapes)) | override.get("more_attributes", {})
     handlers = sorted(source.schema.get("handlers", {}))
     for name in [*override.get("rules", {}), *override.get("replaced_by", [])]:
         if shapes.at(name) is None:
@@ -100,10 +103,13 @@ def replacement(source: Source, shapes: Shapes, override: Json) -> Json:
     handlers = source.schema.get("handlers")
     if handlers and "update" not in handlers:
         always = [name for name in shapes.root["fields"] if name not in source.paths("readOnlyProperties")]
+    conditional = sorted(source.paths("conditionalCreateOnlyProperties"))
+    replaced_by = override.get("replaced_by", [])
+    in_practice = [path for path in replaced_by if any(f"{path}.".startswith(f"{top}.") for top in conditional)]
     return {
-        "always": sorted(set(always)),
-        "conditionally": sorted(source.paths("conditionalCreateOnlyProperties")),
-        "inPractice": override.get("replaced_by"),
+        "always": sorted({*always, *replaced_by} - {*in_practice}),
+        "conditionally": conditional,
+        "inPractice": in_practice,
         "deleteFirst": source.schema.get("replacementStrategy") == "delete_then_create",
     }
 

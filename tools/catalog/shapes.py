@@ -35,9 +35,12 @@ class Shapes:
     def at(self, path: str) -> Shape | None:
         shape: Shape = {"record": self.root}
         for step in path.split("."):
-            if step not in self.fields(shape):
+            if step == "*" and isinstance(items := self.resolve(shape), dict) and "list" in items:
+                shape = items["list"]
+            elif step in self.fields(shape):
+                shape = self.fields(shape)[step]
+            else:
                 return None
-            shape = self.fields(shape)[step]
         return self.resolve(shape)
 
     def schema_at(self, path: str) -> Json:

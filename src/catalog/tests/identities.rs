@@ -22,6 +22,8 @@ fn ids_and_attributes_look_as_on_aws() {
         let expected = rest
             .replace("<name>", "shop-Thing-[A-Za-z0-9]{12}")
             .replace("<here>", "us-east-1:111122223333")
+            .replace("<empty>", "")
+            .replace("<now>", "2023-11-14T22:13:20.000Z")
             .replace("<id>", "0[0-9a-f]{16}")
             .replace("<uuid>", "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
         let actual = read(of(type_name), identity, given, first);
@@ -37,6 +39,21 @@ fn values_follow_the_partition_and_region() {
     let identity = bucket.create(&at, &given);
     assert_eq!(read(bucket, &identity, &given, "Arn"), "arn:aws-cn:s3:::logs");
     assert_eq!(read(bucket, &identity, &given, "WebsiteURL"), "http://logs.s3-website.cn-north-1.amazonaws.com.cn");
+}
+
+#[test]
+fn zone_ids_shorten_the_region() {
+    let (subnet, given) = (of("EC2::Subnet"), properties("{}"));
+    for (region, expected) in [
+        ("ap-southeast-2", "apse2-az1"),
+        ("ap-south-1", "aps1-az1"),
+        ("eu-central-1", "euc1-az1"),
+        ("cn-northwest-1", "cnnw1-az1"),
+        ("us-gov-west-1", "usgw1-az1"),
+    ] {
+        let identity = subnet.create(&Placement { region, ..AT }, &given);
+        assert_eq!(read(subnet, &identity, &given, "AvailabilityZoneId"), expected);
+    }
 }
 
 #[test]

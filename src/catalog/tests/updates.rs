@@ -19,6 +19,8 @@ fn create_only_paths_decide_replacement() {
         ("ElasticBeanstalk::Environment", "Tier", tier("Worker", "1"), tier("WebServer", "1"), Always),
         ("ElasticBeanstalk::Environment", "Tier", tier("Worker", "1"), Value::Null, Always),
         ("Lambda::Permission", "Action", json!("a"), json!("b"), Always),
+        ("AppSync::GraphQLSchema", "ApiId", json!("a"), json!("b"), Always),
+        ("Route53::RecordSet", "Name", json!("a.example.com"), json!("b.example.com"), Always),
         ("CloudFormation::Stack", "TemplateURL", json!("a"), json!("b"), Never),
         ("CloudFormation::CustomResource", "ServiceToken", json!("a"), json!("b"), Always),
         ("CloudFormation::CustomResource", "Size", json!(1), json!(2), Never),
@@ -34,8 +36,23 @@ fn create_only_paths_decide_replacement() {
 #[test]
 fn a_new_key_schema_is_conditional_in_a_preview_but_replaces_the_table() {
     let [before, after] = ["id", "sku"].map(|name| json!([{"AttributeName": name, "KeyType": "HASH"}]));
-    assert_eq!(of("DynamoDB::Table").recreation("KeySchema", Some(&before), Some(&after)), Conditionally);
-    assert!(of("DynamoDB::Table").replaces("KeySchema", Some(&before), Some(&after)));
+    for table in [of("DynamoDB::Table"), of("DynamoDB::GlobalTable")] {
+        assert_eq!(table.recreation("KeySchema", Some(&before), Some(&after)), Conditionally);
+        assert!(table.replaces("KeySchema", Some(&before), Some(&after)));
+    }
+}
+
+#[test]
+fn only_delete_on_termination_changes_an_instances_disks_in_place() {
+    let disks = |size: u32, deleted: bool| {
+        let ebs = json!({"VolumeSize": size, "DeleteOnTermination": deleted});
+        json!([{"DeviceName": "/dev/xvda", "Ebs": ebs}])
+    };
+    let (instance, before) = (of("EC2::Instance"), disks(8, true));
+    for (after, is_replaced) in [(disks(8, false), false), (disks(16, true), true), (json!([]), true)] {
+        assert_eq!(instance.recreation("BlockDeviceMappings", Some(&before), Some(&after)), Conditionally);
+        assert_eq!(instance.replaces("BlockDeviceMappings", Some(&before), Some(&after)), is_replaced, "{after}");
+    }
 }
 
 #[test]
