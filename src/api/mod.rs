@@ -32,16 +32,17 @@ pub struct Request {
 /// `signed_for` is the service in the request's credential.
 pub async fn answer(context: &mut Context, signed_for: Option<&str>, request: &Request) -> Response {
     let service = signed_for.unwrap_or_else(|| routing::guess_service(&request.parts, &request.body));
+    // The other services' futures are boxed, so that CloudFormation's requests do not carry their size.
     let outcome = match service {
         "cloudformation" => return cloudformation::answer(context, request).await,
-        "monitoring" => return cloudwatch::answer(context, request).await,
-        "s3" => return s3::answer(context, signed_for.is_some(), request).await,
-        "cloudcontrolapi" => cloud_control::answer(context, request).await,
+        "monitoring" => return Box::pin(cloudwatch::answer(context, request)).await,
+        "s3" => return Box::pin(s3::answer(context, signed_for.is_some(), request)).await,
+        "cloudcontrolapi" => Box::pin(cloud_control::answer(context, request)).await,
         "ecr" => ecr::answer(context, request),
         "lambda" => lambda::answer(context, request),
-        "secretsmanager" => secrets_manager::answer(context, request).await,
-        "ssm" => ssm::answer(context, request).await,
-        "sts" => sts::answer(context, request).await,
+        "secretsmanager" => Box::pin(secrets_manager::answer(context, request)).await,
+        "ssm" => Box::pin(ssm::answer(context, request)).await,
+        "sts" => Box::pin(sts::answer(context, request)).await,
         other => {
             context.action = routing::action(&request.parts, &request.body).unwrap_or_default().into();
             Err(Refusal::new("InvalidAction", format!("cumulog does not emulate the service '{other}'.")))

@@ -34,14 +34,12 @@ impl ResourceType {
     /// An attribute of a resource whose identity has `attributes`. Every name that `has_attribute` accepts has a
     /// value, which is empty if the feature that it describes is not in use.
     pub fn attribute(&self, name: &str, attributes: &Properties, properties: &Properties) -> Option<Value> {
-        let Some(&kind) = self.attributes.get(name) else {
-            let placeholder =
-                || attributes.get(name).cloned().unwrap_or_else(|| format!("{}{name}", super::PLACEHOLDER).into());
-            return self.is_open_attribute(name).then(placeholder);
-        };
         if let Some(stored) = attributes.get(name) {
-            return Some(stored.as_str().map_or_else(|| stored.clone(), |text| kind.read(text.to_owned())));
+            return self.stored_attribute(name, stored.clone());
         }
+        let Some(&kind) = self.attributes.get(name) else {
+            return self.is_open_attribute(name).then(|| format!("{}{name}", super::PLACEHOLDER).into());
+        };
         if kind == Kind::Object {
             return Some(self.object_attribute(name, attributes, properties));
         }
@@ -52,6 +50,14 @@ impl ResourceType {
             given.map(|value| values::scalar_text(value).map_or_else(|| value.clone(), |text| kind.read(text.into())))
         };
         Some(value.unwrap_or_else(|| kind.read(String::new())))
+    }
+
+    /// The same for an attribute that the identity holds, which needs nothing else.
+    pub fn stored_attribute(&self, name: &str, stored: Value) -> Option<Value> {
+        match (self.attributes.get(name), stored) {
+            (Some(kind), Value::String(text)) => Some(kind.read(text)),
+            (_, stored) => self.has_attribute(name).then_some(stored),
+        }
     }
 
     /// The value of a part of the primary identifier, or of any other scalar property, generated names included.

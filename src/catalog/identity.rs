@@ -1,12 +1,11 @@
 //! Gives a resource its ids, its name and the attributes that have to be remembered.
 
-use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::pattern::{Lifetime, Pattern};
 use super::random::{Alphabet, Random};
-use super::render::{Occasion, Scope};
+use super::render::{Occasion, Patterns, Scope};
 use super::{Properties, ResourceType, values};
 
 /// Where and when a resource is made.
@@ -40,8 +39,7 @@ pub struct Identity {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Recipe {
-    /// Each comes after those that it refers to.
-    values: IndexMap<String, Pattern>,
+    values: Patterns,
     #[serde(rename = "ref")]
     physical_id: Pattern,
     identifier: Pattern,
@@ -144,10 +142,7 @@ impl Recipe {
             let value = match (scope.render(pattern, Some(occasion)), earlier) {
                 (None | Some((_, Lifetime::Derived)), _) => continue,
                 (Some((_, Lifetime::Kept)), Some(earlier)) => earlier.clone(),
-                (Some((mut text, _)), _) => {
-                    text.shrink_to_fit();
-                    Value::String(text)
-                }
+                (Some((text, _)), _) => Value::String(text),
             };
             stored.insert(name.clone(), value);
         }

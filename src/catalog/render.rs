@@ -3,17 +3,19 @@
 use std::fmt::Write;
 
 use chrono::{DateTime, SecondsFormat};
-use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::pattern::{Lifetime, Part, Pattern, Placed, Source};
 use super::random::Random;
 use super::{Placement, Properties, values};
 
+/// A type's named values. Each comes after those that it refers to.
+pub type Patterns = indexmap::IndexMap<String, Pattern, foldhash::fast::FixedState>;
+
 /// What references are looked up in.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
-    pub patterns: &'a IndexMap<String, Pattern>,
+    pub patterns: &'a Patterns,
     pub stored: &'a Properties,
     pub properties: &'a Properties,
     /// The value being defined. Its own name means the property of that name.
@@ -32,7 +34,7 @@ pub struct Occasion<'a> {
 impl<'a> Scope<'a> {
     /// The text of the first alternative that holds. Without an occasion, only derived alternatives can.
     pub fn render(self, pattern: &Pattern, occasion: Option<&mut Occasion>) -> Option<(String, Lifetime)> {
-        let mut out = String::with_capacity(96);
+        let mut out = String::with_capacity(128);
         let lifetime = self.push_pattern(&mut out, pattern, occasion)?;
         Some((out, lifetime))
     }
@@ -96,7 +98,7 @@ impl<'a> Scope<'a> {
         if self.defining != Some(name)
             && let Some((name, pattern)) = self.patterns.get_key_value(name)
         {
-            if let Some(Value::String(text)) = self.stored.get(name) {
+            if let Some(Value::String(text)) = values::member(self.stored, name) {
                 out.push_str(text);
                 return Some(());
             }

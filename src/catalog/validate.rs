@@ -66,7 +66,7 @@ impl ResourceType {
         checker.record(&self.root, properties, Path::Root);
         let mut service_message = None;
         for (name, rule) in &self.rules {
-            match (properties.get(name).and_then(|value| rule.broken_keyword(value)), &rule.message) {
+            match (values::member(properties, name).and_then(|value| rule.broken_keyword(value)), &rule.message) {
                 (None, _) => {}
                 (Some(_), Some(message)) => service_message = service_message.or(Some(message)),
                 (Some(keyword), None) => checker.report(Path::Key(&Path::Root, name), Problem::Constraint(keyword)),

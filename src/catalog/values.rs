@@ -6,10 +6,15 @@ use serde_json::Value;
 
 use super::Properties;
 
+/// A resource has few properties, and comparing their names is quicker than hashing one.
+pub fn member<'a>(properties: &'a Properties, name: &str) -> Option<&'a Value> {
+    properties.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+}
+
 /// What is at a dotted path. A number as a step picks a member of a list.
 pub fn at_path<'a>(properties: &'a Properties, path: &str) -> Option<&'a Value> {
     let mut steps = path.split('.');
-    let first = properties.get(steps.next()?)?;
+    let first = member(properties, steps.next()?)?;
     steps.try_fold(first, |value, step| match value {
         Value::Array(members) => members.get(step.parse::<usize>().ok()?),
         _ => value.get(step),

@@ -37,7 +37,7 @@ pub fn is_custom(type_name: &str) -> bool {
 
 /// Its attributes are those that its handler gave, and no others.
 pub fn has_handler(resource: &Resource) -> bool {
-    is_custom(&resource.type_name) && !resource.attributes.object().contains_key(SIMULATED)
+    is_custom(&resource.type_name) && resource.attributes.member(SIMULATED).is_none()
 }
 
 /// The name that a local Lambda server knows a function by. For one that a stack made and left unnamed, that is its

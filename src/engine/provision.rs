@@ -183,12 +183,14 @@ fn assemble(tx: &Tx, wanted: Wanted, physical_id: Text, attributes: Document) ->
 fn insert(tx: &mut Tx, resource: Resource) -> Arc<Resource> {
     let resource = Arc::new(resource);
     tx.change_inventory(InventoryEvent::ResourceCreated(resource.clone()));
-    companions::written(tx, None, resource.key);
+    companions::written(tx, None, &resource);
     resource
 }
 
 fn overwrite(tx: &mut Tx, before: &Resource, Resource { key, name, properties, attributes, .. }: Resource) {
     let update = ResourceUpdate { key, time: tx.now, name, properties, attributes };
     tx.change_inventory(InventoryEvent::ResourceUpdated(Box::new(update)));
-    companions::written(tx, Some(before), key);
+    if let Some(after) = tx.state().inventory.get(key).cloned() {
+        companions::written(tx, Some(before), &after);
+    }
 }

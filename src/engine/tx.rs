@@ -83,11 +83,14 @@ impl<'a> Tx<'a> {
 
     /// Emits an event of a stack at the next time in its tree.
     pub fn record(&mut self, stack: StackId, event: StackEvent) {
-        let root = match &event {
-            StackEvent::StackCreated(new) => new.nesting.map(|nesting| nesting.root),
-            _ => Some(self.stack(stack).root()),
+        let latest_in = |root| self.state.stacks.get(root).map(|root| root.latest);
+        let latest = match &event {
+            StackEvent::StackCreated(new) => new.nesting.and_then(|nesting| latest_in(nesting.root)),
+            _ => {
+                let own = self.stack(stack);
+                own.nesting.map_or(Some(own.latest), |nesting| latest_in(nesting.root))
+            }
         };
-        let latest = root.and_then(|root| self.state.stacks.get(root)).map(|root| root.latest);
         self.emit(Event::Stack { stack, time: next_time(self.now, latest), event });
     }
 

@@ -1,7 +1,8 @@
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -40,6 +41,11 @@ impl Document {
         serde_json::from_str(&self.text).unwrap_or_default()
     }
 
+    /// The value of one key, at a fraction of the cost of [`Document::object`].
+    pub fn member(&self, key: &str) -> Option<Value> {
+        serde_json::Deserializer::from_str(&self.text).deserialize_map(Member(key)).ok()?
+    }
+
     /// Whether the value of this key is, or holds, a secret.
     pub fn hides(&self, key: &str) -> bool {
         self.secrets.iter().any(|secret| secret.split('/').nth(1) == Some(&pointer_segment(key)))
@@ -61,7 +67,32 @@ impl Document {
 
     /// Equal as JSON, whatever the order of keys.
     pub fn same_as(&self, other: &Document) -> bool {
-        self.text == other.text || (self.text.len() == other.text.len() && self.object() == other.object())
+        // Reordering keeps the sum of the bytes, so most documents that differ need no parsing.
+        let sum = |document: &Document| document.text.bytes().map(u64::from).sum::<u64>();
+        self.text == other.text || (sum(self) == sum(other) && self.object() == other.object())
+    }
+}
+
+/// Finds one key in an object, and builds no other value.
+struct Member<'a>(&'a str);
+
+impl<'de> Visitor<'de> for Member<'_> {
+    type Value = Option<Value>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Option<Value>, A::Error> {
+        let mut found = None;
+        while let Some(key) = entries.next_key::<String>()? {
+            if key == self.0 {
+                found = Some(entries.next_value()?);
+            } else {
+                entries.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
     }
 }
 

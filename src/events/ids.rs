@@ -53,6 +53,13 @@ id!(
 #[serde(transparent)]
 pub struct AccountId(u64);
 
+impl AccountId {
+    /// For the start of a range. It may be past the last account.
+    pub fn successor(self) -> AccountId {
+        AccountId(self.0.saturating_add(1))
+    }
+}
+
 impl FromStr for AccountId {
     type Err = String;
 
@@ -64,7 +71,9 @@ impl FromStr for AccountId {
 
 impl fmt::Display for AccountId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:012}", self.0)
+        // `{:012}` pads one character at a time, and every ARN needs this.
+        let digits: [u8; 12] = std::array::from_fn(|place| b'0' + (self.0 / 10_u64.pow(11 - place as u32) % 10) as u8);
+        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 

@@ -5,6 +5,9 @@ use std::fmt::{Display, Write};
 use serde::de::value::Error;
 use serde::ser::{Error as _, Impossible, Serialize, SerializeSeq, SerializeStruct, Serializer};
 
+/// Room for a list is set aside at once, because growing into it copies a long answer several times.
+const USUAL_ITEM_BYTES: usize = 768;
+
 /// As the Query protocol has it: a list's items are `<member>`.
 pub fn write_element(out: &mut String, name: &'static str, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
     value.serialize(Element { out, name, flattened: false })
@@ -17,13 +20,21 @@ pub fn write_flattened(out: &mut String, name: &'static str, value: &impl Serial
 
 /// XML 1.0 cannot carry most control characters, even escaped, so they become U+FFFD.
 pub fn write_text(out: &mut String, text: &str) {
-    // A fold has no early exit, which lets the compiler check many bytes at once.
-    let special = |byte: u8| (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == 0xEF);
-    if !text.bytes().fold(false, |found, byte| found | special(byte)) {
+    if !may_need_escaping(text.as_bytes()) {
         return out.push_str(text);
     }
     let forbidden = |c: char| (c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{FFFE}' | '\u{FFFF}');
     out.push_str(&quick_xml::escape::partial_escape(text.replace(forbidden, "\u{FFFD}")));
+}
+
+fn may_need_escaping(bytes: &[u8]) -> bool {
+    let special = |byte: &u8| (*byte < b' ') | (*byte == b'<') | (*byte == b'>') | (*byte == b'&') | (*byte == 0xEF);
+    // A fold has no early exit, which lets the compiler check a whole chunk at once. The last chunk overlaps.
+    let in_chunk = |chunk: &[u8; 16]| chunk.iter().fold(false, |found, byte| found | special(byte));
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().any(in_chunk) || in_chunk(last),
+        None => bytes.iter().any(special),
+    }
 }
 
 /// A map, as the Query protocol has it.
@@ -53,6 +64,7 @@ impl Element<'_> {
         Element { out: self.out, name, flattened: self.flattened }
     }
 
+    #[inline]
     fn open(self) -> Result<Self, Error> {
         self.out.push('<');
         self.out.push_str(self.name);
@@ -60,6 +72,7 @@ impl Element<'_> {
         Ok(self)
     }
 
+    #[inline]
     fn close(self) -> Result<(), Error> {
         self.out.push_str("</");
         self.out.push_str(self.name);
@@ -161,7 +174,8 @@ impl Serializer for Element<'_> {
         value.serialize(self)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Result<Self, Error> {
+    fn serialize_seq(self, length: Option<usize>) -> Result<Self, Error> {
+        self.out.reserve(length.unwrap_or(0).saturating_mul(USUAL_ITEM_BYTES));
         if self.flattened { Ok(self) } else { self.open() }
     }
 
@@ -214,5 +228,14 @@ mod tests {
         let mut out = String::new();
         write_element(&mut out, "A", &vec![Some("</A>&\r\n\u{1}é"), None, Some("")]).unwrap();
         assert_eq!(out, "<A><member>&lt;/A&gt;&amp;&#13;\n\u{FFFD}é</member><member></member></A>");
+    }
+
+    #[test]
+    fn a_special_character_is_found_wherever_it_stands() {
+        for (before, after) in (0..40).flat_map(|before| (0..40).map(move |after| (before, after))) {
+            let (mut out, before, after) = (String::new(), "a".repeat(before), "b".repeat(after));
+            write_text(&mut out, &format!("{before}<{after}"));
+            assert_eq!(out, format!("{before}&lt;{after}"));
+        }
     }
 }

@@ -68,7 +68,7 @@ async fn route(context: &mut Context, mut parts: Parts, body: Body) -> Response 
         }
     }
     if api::is_upload(service, &parts) {
-        return match upload::receive(&context.runtime.environment().blobs, &mut parts, body).await {
+        return match Box::pin(upload::receive(&context.runtime.environment().blobs, &mut parts, body)).await {
             Ok(body) => api::answer(context, service, &Request { parts, body }).await,
             Err(refusal) => api::refuse_upload(context, &parts, &refusal),
         };

@@ -15,7 +15,7 @@ pub struct Inventory {
     signals: OrdMap<ResourceKey, Arc<Vec<Arc<Signal>>>>,
     alarms: OrdMap<ResourceKey, AlarmState>,
     #[serde(skip)]
-    index: OrdSet<IndexEntry>,
+    index: Index,
 }
 
 impl Serialize for Inventory {
@@ -27,29 +27,69 @@ impl Serialize for Inventory {
 impl<'de> Deserialize<'de> for Inventory {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut inventory = Inventory::deserialize(deserializer)?;
-        inventory.index = inventory.all().map(|resource| IndexEntry::of(resource)).collect();
+        inventory.resources.values().for_each(|resource| inventory.index.add(resource));
         Ok(inventory)
     }
 }
 
-/// Ordered so that a type, and a label within it, is a range.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// The resources of each type, by account and label.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Index(OrdMap<Text, OrdSet<IndexEntry>>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct IndexEntry {
-    type_name: Text,
+    account: AccountId,
     /// The name, or else the physical id.
     label: Text,
-    account: AccountId,
     key: ResourceKey,
 }
 
 impl IndexEntry {
     fn of(resource: &Resource) -> IndexEntry {
-        IndexEntry {
-            type_name: resource.type_name.clone(),
-            label: resource.name.as_ref().unwrap_or(&resource.physical_id).clone(),
-            account: resource.scope.account,
-            key: resource.key,
+        let label = resource.name.as_ref().unwrap_or(&resource.physical_id).clone();
+        IndexEntry { account: resource.scope.account, label, key: resource.key }
+    }
+}
+
+impl Index {
+    fn add(&mut self, resource: &Resource) {
+        match self.0.get_mut(&resource.type_name) {
+            Some(entries) => drop(entries.insert(IndexEntry::of(resource))),
+            None => drop(self.0.insert(resource.type_name.clone(), OrdSet::unit(IndexEntry::of(resource)))),
         }
+    }
+
+    fn remove(&mut self, resource: &Resource) {
+        let Some(entries) = self.0.get_mut(&resource.type_name) else { return };
+        entries.remove(&IndexEntry::of(resource));
+        if entries.is_empty() {
+            self.0.remove(&resource.type_name);
+        }
+    }
+
+    /// Oldest first. Most searches find nothing, so this does not pay for setting up a range.
+    fn labelled(&self, type_name: &str, account: AccountId, label: &str) -> impl Iterator<Item = ResourceKey> {
+        let (entries, mut next) =
+            (self.0.get(type_name), IndexEntry { account, label: label.into(), key: ResourceKey(0) });
+        std::iter::from_fn(move || {
+            let key = entries?.get_next(&next).filter(|it| it.account == account && it.label == next.label)?.key;
+            next.key = ResourceKey(key.0.checked_add(1)?);
+            Some(key)
+        })
+    }
+
+    fn in_account(&self, type_name: &str, account: AccountId) -> impl Iterator<Item = ResourceKey> {
+        let from_first = self.0.get(type_name).map(|all| all.range(IndexEntry { account, ..IndexEntry::default() }..));
+        from_first.into_iter().flatten().take_while(move |entry| entry.account == account).map(|entry| entry.key)
+    }
+
+    /// Those that have a resource of the type.
+    fn accounts(&self, type_name: &str) -> impl Iterator<Item = AccountId> {
+        let entries = self.0.get(type_name);
+        std::iter::successors(entries.and_then(OrdSet::get_min).map(|first| first.account), move |account| {
+            let first_after = IndexEntry { account: account.successor(), ..IndexEntry::default() };
+            entries?.get_next(&first_after).map(|entry| entry.account).filter(|next| next > account)
+        })
     }
 }
 
@@ -68,20 +108,12 @@ impl Inventory {
 
     /// The resources of a type that can be seen from a scope, by name.
     pub fn of_type<'a>(&'a self, scope: &'a Scope, type_name: &'a str) -> impl Iterator<Item = &'a Arc<Resource>> {
-        self.starting_at(type_name.into(), Text::default(), AccountId::default())
-            .take_while(move |entry| &*entry.type_name == type_name)
-            .filter(|entry| entry.account == scope.account)
-            .filter_map(|entry| self.get(entry.key))
-            .filter(|resource| resource.global || resource.scope.region == scope.region)
+        self.seen_from(scope, self.index.in_account(type_name, scope.account))
     }
 
     /// The newest resource with this name, or with this physical id if it has no name.
     pub fn named(&self, scope: &Scope, type_name: &str, name: &str) -> Option<&Arc<Resource>> {
-        self.starting_at(type_name.into(), name.into(), scope.account)
-            .take_while(|entry| (&*entry.type_name, &*entry.label, entry.account) == (type_name, name, scope.account))
-            .filter_map(|entry| self.get(entry.key))
-            .filter(|resource| resource.global || resource.scope.region == scope.region)
-            .last()
+        self.seen_from(scope, self.index.labelled(type_name, scope.account, name)).last()
     }
 
     /// By its primary identifier.
@@ -92,8 +124,9 @@ impl Inventory {
     }
 
     pub fn named_in_any_account(&self, type_name: &str, name: &str) -> Option<&Arc<Resource>> {
-        let entry = self.starting_at(type_name.into(), name.into(), AccountId::default()).next()?;
-        self.get(entry.key).filter(|_| (&*entry.type_name, &*entry.label) == (type_name, name))
+        self.get(
+            self.index.accounts(type_name).find_map(|account| self.index.labelled(type_name, account, name).next())?,
+        )
     }
 
     pub fn signals(&self, handle: ResourceKey) -> &[Arc<Signal>] {
@@ -104,8 +137,12 @@ impl Inventory {
         self.alarms.get(&alarm).copied().unwrap_or(AlarmState::InsufficientData)
     }
 
-    fn starting_at(&self, type_name: Text, label: Text, account: AccountId) -> impl Iterator<Item = &IndexEntry> {
-        self.index.range(IndexEntry { type_name, label, account, key: ResourceKey(0) }..)
+    fn seen_from<'a>(
+        &'a self,
+        scope: &Scope,
+        keys: impl Iterator<Item = ResourceKey>,
+    ) -> impl Iterator<Item = &'a Arc<Resource>> {
+        keys.filter_map(|key| self.get(key)).filter(|resource| resource.global || resource.scope.region == scope.region)
     }
 
     pub(super) fn keep_signal(&mut self, handle: ResourceKey, signal: &Arc<Signal>) {
@@ -116,15 +153,15 @@ impl Inventory {
         match event {
             InventoryEvent::ResourceCreated(resource) => {
                 self.last_key = self.last_key.max(resource.key);
-                self.index.insert(IndexEntry::of(resource));
+                self.index.add(resource);
                 self.resources.insert(resource.key, resource.clone());
             }
             InventoryEvent::ResourceUpdated(update) => {
                 let Some(resource) = self.resources.get_mut(&update.key).map(Arc::make_mut) else { return };
                 if resource.name != update.name {
-                    self.index.remove(&IndexEntry::of(resource));
+                    self.index.remove(resource);
                     resource.name = update.name.clone();
-                    self.index.insert(IndexEntry::of(resource));
+                    self.index.add(resource);
                 }
                 resource.properties = update.properties.clone();
                 resource.attributes = update.attributes.clone();
@@ -132,7 +169,7 @@ impl Inventory {
             }
             InventoryEvent::ResourceDeleted { key } => {
                 if let Some(resource) = self.resources.remove(key) {
-                    self.index.remove(&IndexEntry::of(&resource));
+                    self.index.remove(&resource);
                 }
                 self.signals.remove(key);
                 self.alarms.remove(key);

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 use super::stack::Failure;
-use super::{Instance, Slot, Stack};
+use super::{History, Instance, Slot, Stack};
 use crate::events::*;
 
 static INITIATED: LazyLock<Text> = LazyLock::new(|| "Resource creation Initiated".into());
@@ -56,6 +56,14 @@ impl Pending {
             self.answers.push((call.clone(), answer.clone()));
         }
     }
+
+    /// Adds an event to the history. The slot shows it too, unless it is about a resource that was replaced.
+    fn note(&self, history: &mut History, slot: &mut Slot, time: Time, status: ResourceStatus, reason: Option<&Text>) {
+        if slot.retired_index(self.step.target).is_none() || self.step.action == Action::Revert {
+            (slot.status, slot.reason, slot.time) = (status, reason.cloned(), time);
+        }
+        history.note_resource(time, self.subject, status, self.physical_id.clone(), reason.cloned());
+    }
 }
 
 /// In progress, complete and failed.
@@ -99,13 +107,13 @@ impl Stack {
     pub(super) fn start_step(&mut self, time: Time, logical_id: &Text, step: &Step) {
         let status = statuses(step.action)[0];
         let (stack_tags, phase, clean_up) = (self.tags(), self.running.phase, self.is_cleaning_up());
+        let mut added = None;
         let slot = match (self.resources.get_mut(logical_id), &step.definition) {
             (Some(slot), _) => Arc::make_mut(slot),
             (None, Some(definition)) => {
                 let definition = definition.clone();
                 let current = Instance { definition, stack_tags, resource: None, physical_id: None, ready: false };
-                let slot = Slot { status, reason: None, time, phase, current, retired: Vec::new() };
-                Arc::make_mut(self.resources.entry(logical_id.clone()).or_insert(Arc::new(slot)))
+                added.insert(Slot { status, reason: None, time, phase, current, retired: Vec::new() })
             }
             (None, None) => return,
         };
@@ -124,47 +132,47 @@ impl Stack {
             answers: Vec::new(),
             reply: None,
         };
+        let mut note = |reason: Option<&Text>| pending.note(&mut self.history, slot, time, status, reason);
         match step.action {
             // AWS reports only the end of these.
             Action::Retain | Action::Revert => {}
             Action::Delete if step.target.is_none() => {}
-            Action::Replace => self.note(time, logical_id, &pending, status, Some(REPLACING.clone())),
-            Action::Import => self.note(time, logical_id, &pending, status, Some(IMPORTING.clone())),
-            _ => self.note(time, logical_id, &pending, status, None),
+            Action::Replace => note(Some(&REPLACING)),
+            Action::Import => note(Some(&IMPORTING)),
+            _ => note(None),
         }
+        self.resources.extend(added.map(|slot| (logical_id.clone(), Arc::new(slot))));
         self.running.steps.insert(logical_id.clone(), Arc::new(pending));
     }
 
     pub(super) fn attach(&mut self, time: Time, logical_id: &Text, resource: ResourceKey, physical_id: &Text) {
         let stack_tags = self.tags();
-        let Some(pending) = self.running.steps.get_mut(logical_id) else { return };
+        let Some(pending) = self.running.steps.get_mut(logical_id).map(Arc::make_mut) else { return };
         let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut) else { return };
         let Some(definition) = pending.step.definition.clone() else { return };
         let physical_id = Some(physical_id.clone());
-        let changed = Arc::make_mut(pending);
-        (changed.attached, changed.physical_id) = (true, physical_id.clone());
+        (pending.attached, pending.physical_id) = (true, physical_id.clone());
         let made = Instance { definition, stack_tags, resource: Some(resource), physical_id, ready: false };
         let replaced = std::mem::replace(&mut slot.current, made);
         slot.retired.extend(replaced.resource.map(|_| replaced));
-        let pending = pending.clone();
-        let reason = (pending.step.action != Action::Import).then(|| INITIATED.clone());
-        self.note(time, logical_id, &pending, statuses(pending.step.action)[0], reason);
+        let reason = (pending.step.action != Action::Import).then_some(&*INITIATED);
+        pending.note(&mut self.history, slot, time, statuses(pending.step.action)[0], reason);
     }
 
     pub(super) fn complete_step(&mut self, time: Time, logical_id: &Text) {
-        let Some(pending) = self.running.steps.remove(logical_id) else { return };
-        let Step { action, target, definition, .. } = &pending.step;
-        if *action == Action::Revert {
-            self.bring_back(logical_id, *target);
-        }
-        let reason = (*action == Action::Import).then(|| IMPORTED.clone());
-        self.note(time, logical_id, &pending, statuses(*action)[1], reason);
-        if matches!(action, Action::Delete | Action::Retain | Action::Release) {
-            return self.let_go(logical_id, *target);
-        }
         let stack_tags = self.tags();
-        if let (Some(slot), Some(definition)) = (self.resources.get_mut(logical_id), definition) {
-            let current = &mut Arc::make_mut(slot).current;
+        let Some(pending) = self.running.steps.remove(logical_id) else { return };
+        let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut) else { return };
+        let Step { action, target, definition, .. } = &pending.step;
+        if let Some(index) = slot.retired_index(*target).filter(|_| *action == Action::Revert) {
+            std::mem::swap(&mut slot.current, &mut slot.retired[index]);
+        }
+        let reason = (*action == Action::Import).then_some(&*IMPORTED);
+        pending.note(&mut self.history, slot, time, statuses(*action)[1], reason);
+        if matches!(action, Action::Delete | Action::Retain | Action::Release) {
+            self.let_go(logical_id, *target);
+        } else if let Some(definition) = definition {
+            let current = &mut slot.current;
             (current.definition, current.stack_tags, current.ready) = (definition.clone(), stack_tags, true);
         }
     }
@@ -172,7 +180,9 @@ impl Stack {
     pub(super) fn fail_step(&mut self, time: Time, logical_id: &Text, reason: &Text) {
         let Some(pending) = self.running.steps.remove(logical_id) else { return };
         let Step { action, target, .. } = pending.step;
-        self.note(time, logical_id, &pending, statuses(action)[2], Some(reason.clone()));
+        if let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut) {
+            pending.note(&mut self.history, slot, time, statuses(action)[2], Some(reason));
+        }
         self.running.failures.push(Failure { logical_id: logical_id.clone(), action, target });
     }
 
@@ -184,11 +194,12 @@ impl Stack {
     }
 
     pub(super) fn take_signal(&mut self, time: Time, logical_id: &Text, signal: &Arc<Signal>) {
-        self.update_pending(logical_id, |pending| pending.signals.push(signal.clone()));
-        let Some(pending) = self.running.steps.get(logical_id).cloned() else { return };
+        let Some(pending) = self.running.steps.get_mut(logical_id).map(Arc::make_mut) else { return };
+        let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut) else { return };
+        pending.signals.push(signal.clone());
         let outcome = if signal.success { "SUCCESS" } else { "FAILURE" };
         let reason = format!("Received {outcome} signal with UniqueId {}", signal.unique_id);
-        self.note(time, logical_id, &pending, statuses(pending.step.action)[0], Some(reason.into()));
+        pending.note(&mut self.history, slot, time, statuses(pending.step.action)[0], Some(&reason.into()));
     }
 
     /// A deleted stack goes on listing its resources, but an update leaves no trace of those it removes.
@@ -200,21 +211,5 @@ impl Stack {
             None if leaves_no_trace => drop(self.resources.remove(logical_id)),
             None => (slot.current.resource, slot.current.ready) = (None, false),
         }
-    }
-
-    fn bring_back(&mut self, logical_id: &str, resource: Option<ResourceKey>) {
-        let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut) else { return };
-        if let Some(index) = slot.retired_index(resource) {
-            std::mem::swap(&mut slot.current, &mut slot.retired[index]);
-        }
-    }
-
-    fn note(&mut self, time: Time, logical_id: &str, pending: &Pending, status: ResourceStatus, reason: Option<Text>) {
-        if let Some(slot) = self.resources.get_mut(logical_id).map(Arc::make_mut)
-            && (slot.retired_index(pending.step.target).is_none() || pending.step.action == Action::Revert)
-        {
-            (slot.status, slot.reason, slot.time) = (status, reason.clone(), time);
-        }
-        self.history.note_resource(time, pending.subject, status, pending.physical_id.clone(), reason);
     }
 }

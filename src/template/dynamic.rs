@@ -22,6 +22,10 @@ pub fn replace(
     text: &str,
     mut resolve: impl FnMut(&str, Reference) -> Result<Option<String>>,
 ) -> Result<Option<String>> {
+    // Nearly all text has none, and `contains` tells that much sooner than `find`.
+    if !text.contains(OPENING) {
+        return Ok(None);
+    }
     let (mut out, mut copied, mut searched) = (None::<String>, 0, 0);
     while let Some(start) = text[searched..].find(OPENING).map(|offset| searched + offset) {
         let Some((body, _)) = text[start + OPENING.len()..].split_once("}}") else { break };

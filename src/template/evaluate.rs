@@ -2,7 +2,7 @@
 
 use base64::Engine;
 
-use super::expr::{Function, bad_get_att};
+use super::expr::{Function, bad_get_att, collect_exactly};
 use super::value::{Scalar, present};
 use super::{Bindings, Expr, Result, TemplateError, Value, network};
 
@@ -60,7 +60,7 @@ impl Evaluator<'_> {
                     self.bindings.budget.spend(key.len() + size_of::<Value>())?;
                     Ok((key.clone(), self.value(item).map_err(|error| error.under(key))?))
                 });
-                return entries.collect::<Result<_>>().map(Value::Map);
+                return collect_exactly(entries).map(Value::Map);
             }
             Expr::If(condition, sides) => return self.value(&sides[usize::from(!self.bindings.holds(condition)?)]),
             Expr::Literal(value) => value.clone(),
@@ -93,7 +93,9 @@ impl Evaluator<'_> {
 
     fn all(&mut self, items: &[Expr]) -> Result<Vec<Value>> {
         self.bindings.budget.spend(size_of::<Value>())?;
-        items.iter().enumerate().map(|(index, item)| self.value(item).map_err(|error| error.under(index))).collect()
+        collect_exactly(
+            items.iter().enumerate().map(|(index, item)| self.value(item).map_err(|error| error.under(index))),
+        )
     }
 
     fn substitute(&mut self, parts: &[Expr], variables: &[Expr]) -> Result<Value> {
@@ -105,7 +107,7 @@ impl Evaluator<'_> {
             }
             _ => self.value(part),
         });
-        join("", &values.collect::<Result<Vec<_>>>()?, |position| {
+        join("", &collect_exactly(values)?, |position| {
             TemplateError::function(match &parts[position] {
                 Expr::Ref(name) | Expr::GetAtt(name, _) => {
                     format!("variable {name} in Fn::Sub expression does not resolve to a string")

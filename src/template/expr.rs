@@ -141,15 +141,17 @@ impl Expr {
     pub fn compile(json: &Json, place: Place) -> Result<Expr> {
         match json {
             Json::Array(items) => compile_all(items, place).map(Expr::List),
-            Json::Object(object) => match (called(object), object.get("Condition")) {
+            Json::Object(object) => match (called(object), object.iter().next()) {
                 (Some((key, argument)), _) => compile_call(key, argument, place).map_err(|error| error.under(key)),
-                (_, Some(Json::String(name))) if place == Place::Condition && object.len() == 1 => {
+                (_, Some((key, Json::String(name))))
+                    if place == Place::Condition && key == "Condition" && object.len() == 1 =>
+                {
                     Ok(Expr::Condition((**name).into()))
                 }
                 _ => {
                     let compile = |key: &String, item| Expr::compile(item, place).map_err(|error| error.under(key));
                     let entries = object.iter().map(|(key, item)| Ok(((**key).into(), compile(key, item)?)));
-                    entries.collect::<Result<_>>().map(Expr::Map)
+                    collect_exactly(entries).map(Expr::Map)
                 }
             },
             scalar => Ok(Expr::Literal(Value::from_json(scalar, false))),
@@ -185,11 +187,17 @@ impl Expr {
 }
 
 fn compile_all(items: &[Json], place: Place) -> Result<Vec<Expr>> {
-    items
-        .iter()
-        .enumerate()
-        .map(|(index, item)| Expr::compile(item, place).map_err(|error| error.under(index)))
-        .collect()
+    let compile = |(index, item)| Expr::compile(item, place).map_err(|error| error.under(index));
+    collect_exactly(items.iter().enumerate().map(compile))
+}
+
+/// `collect` cannot know that every result will be good, so it would leave room for four where most lists have one.
+pub(super) fn collect_exactly<T>(results: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut items = Vec::with_capacity(results.len());
+    for result in results {
+        items.push(result?);
+    }
+    Ok(items)
 }
 
 fn compile_call(key: &str, argument: &Json, place: Place) -> Result<Expr> {
@@ -279,7 +287,7 @@ fn compile_sub(text: &str, variables: &Map<String, Json>, place: Place) -> Resul
         },
     };
     Ok(Expr::Sub {
-        parts: sub::pieces(text).into_iter().map(part).collect::<Result<_>>()?,
-        variables: variables.values().map(|value| Expr::compile(value, place)).collect::<Result<_>>()?,
+        parts: collect_exactly(sub::pieces(text).into_iter().map(part))?,
+        variables: collect_exactly(variables.values().map(|value| Expr::compile(value, place)))?,
     })
 }

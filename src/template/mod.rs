@@ -23,7 +23,6 @@ mod yaml_writer;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde_json::{Map, Value as Json};
 
 pub use bindings::{Bindings, Budget, Pseudo};
@@ -39,6 +38,12 @@ pub use yaml_writer::to_yaml;
 
 use crate::events::{Hash, Text};
 
+/// The entries of a section, in the order of the text.
+pub type Named<T> = indexmap::IndexMap<Text, T, foldhash::fast::RandomState>;
+
+/// Resources, each with those that it waits for, and after them.
+pub type Order = Named<Vec<Text>>;
+
 /// A template's text, and what it was read as.
 #[derive(Debug)]
 pub struct Source {
@@ -49,18 +54,20 @@ pub struct Source {
     pub untransformed: Option<transform::Untransformed>,
 }
 
-/// A checked template with no transforms left. Its maps keep the order of the text.
+/// A checked template with no transforms left.
 #[derive(Debug, Default)]
 pub struct Template {
     pub description: Option<Text>,
     pub metadata: Option<Json>,
-    pub parameters: IndexMap<Text, Declaration>,
+    pub parameters: Named<Declaration>,
     pub mappings: Arc<Map<String, Json>>,
     /// Each comes after those that it refers to.
     pub conditions: Vec<(Text, Expr)>,
     rules: Vec<rules::Rule>,
-    pub resources: IndexMap<Text, Resource>,
-    pub outputs: IndexMap<Text, Output>,
+    pub resources: Named<Resource>,
+    pub outputs: Named<Output>,
+    /// With no conditions, it is the same for every deployment.
+    fixed_order: Option<Arc<Order>>,
 }
 
 #[derive(Debug)]
@@ -69,11 +76,11 @@ pub struct Resource {
     pub condition: Option<Text>,
     pub depends_on: Vec<Text>,
     pub properties: Expr,
-    pub metadata: Option<Expr>,
-    pub creation_policy: Option<Expr>,
-    pub update_policy: Option<Expr>,
-    pub deletion_policy: Option<Expr>,
-    pub update_replace_policy: Option<Expr>,
+    pub metadata: Option<Box<Expr>>,
+    pub creation_policy: Option<Box<Expr>>,
+    pub update_policy: Option<Box<Expr>>,
+    pub deletion_policy: Option<Box<Expr>>,
+    pub update_replace_policy: Option<Box<Expr>>,
 }
 
 #[derive(Debug)]
@@ -114,7 +121,7 @@ impl Resource {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let Resource { metadata, creation_policy, update_policy, deletion_policy, update_replace_policy, .. } = self;
         let optional = [metadata, creation_policy, update_policy, deletion_policy, update_replace_policy];
-        [&self.properties].into_iter().chain(optional.into_iter().flatten())
+        [&self.properties].into_iter().chain(optional.into_iter().filter_map(Option::as_deref))
     }
 }
 

@@ -1,13 +1,12 @@
 //! Checks that names refer to something, and works out which resources wait for which.
 
 use std::collections::BTreeSet;
-
-use indexmap::IndexMap;
+use std::sync::Arc;
 
 use super::bindings::PSEUDO_PARAMETERS;
 use super::expr::Function;
 use super::graph::Schedule;
-use super::{Bindings, Expr, Resource, Result, Template, TemplateError};
+use super::{Bindings, Expr, Named, Order, Resource, Result, Template, TemplateError};
 use crate::events::Text;
 
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
@@ -23,7 +22,7 @@ fn both_sides(_: &str) -> Option<bool> {
 }
 
 /// Puts each condition after those that it refers to.
-pub fn order_conditions(conditions: IndexMap<Text, Expr>) -> Result<Vec<(Text, Expr)>> {
+pub fn order_conditions(conditions: Named<Expr>) -> Result<Vec<(Text, Expr)>> {
     let mut edges = Vec::new();
     for (index, (name, expr)) in conditions.iter().enumerate() {
         let mut missing = None;
@@ -46,8 +45,7 @@ pub fn order_conditions(conditions: IndexMap<Text, Expr>) -> Result<Vec<(Text, E
         TemplateError::format(format!("Circular dependency between conditions: [{}]", listed(names)))
             .under("Conditions")
     })?;
-    let mut unordered: Vec<_> = conditions.into_iter().map(Some).collect();
-    Ok(order.into_iter().filter_map(|index| unordered[index].take()).collect())
+    Ok(rearranged(conditions, order).collect())
 }
 
 impl Template {
@@ -65,13 +63,11 @@ impl Template {
         }
         let conditions: BTreeSet<&str> = self.conditions.iter().map(|(name, _)| &**name).collect();
         let resources = self.resources.iter().map(|(name, resource)| {
-            (name, &resource.condition, resource.depends_on.as_slice(), resource.expressions().collect())
+            (name, &resource.condition, resource.depends_on.as_slice(), resource.expressions())
         });
         self.check_section("Resources", &conditions, resources)?;
-        let outputs = self
-            .outputs
-            .iter()
-            .map(|(name, output)| (name, &output.condition, &[][..], output.expressions().collect()));
+        let outputs =
+            self.outputs.iter().map(|(name, output)| (name, &output.condition, &[][..], output.expressions()));
         self.check_section("Outputs", &conditions, outputs)?;
         for (name, output) in &self.outputs {
             if output.export.as_ref().is_some_and(|export| !self.resources_in(export).is_empty()) {
@@ -80,19 +76,20 @@ impl Template {
                 return Err(TemplateError::format(message).in_entry("Outputs", name));
             }
         }
-        // With conditions in play, a cycle may exist only on paper.
-        if self.conditions.is_empty() {
-            let all = self.resources.iter().map(|(name, resource)| (name.clone(), self.awaited(resource, &both_sides)));
-            order_resources(all.collect())?;
-        }
         Ok(())
+    }
+
+    /// None with conditions in play, because then a cycle may exist only on paper.
+    pub(super) fn unconditional_order(&self) -> Result<Option<Arc<Order>>> {
+        let all = self.resources.iter().map(|(name, resource)| (name.clone(), self.awaited(resource, &both_sides)));
+        self.conditions.is_empty().then(|| order_resources(all.collect())).transpose()
     }
 
     fn check_section<'a>(
         &'a self,
         section: &str,
         conditions: &BTreeSet<&str>,
-        entries: impl Iterator<Item = (&'a Text, &'a Option<Text>, &'a [Text], Vec<&'a Expr>)>,
+        entries: impl Iterator<Item = (&'a Text, &'a Option<Text>, &'a [Text], impl Iterator<Item = &'a Expr>)>,
     ) -> Result<()> {
         let (mut missing, mut first) = (BTreeSet::new(), None);
         for (name, condition, depends_on, expressions) in entries {
@@ -106,7 +103,8 @@ impl Template {
                     Expr::Ref(name) if !self.is_parameter(name) && !self.resources.contains_key(name) => {
                         missing.insert(name);
                     }
-                    _ => problem = problem.take().or_else(|| self.problem_with(part, conditions)),
+                    _ if problem.is_none() => problem = self.problem_with(part, conditions),
+                    _ => {}
                 });
             }
             if let Some(problem) = problem {
@@ -166,10 +164,13 @@ impl Template {
         names
     }
 
-    /// The resources that the conditions leave in, each with those that it waits for, and after them.
-    pub fn dependencies(&self, bindings: &Bindings) -> Result<IndexMap<Text, Vec<Text>>> {
+    /// Of the resources that the conditions leave in.
+    pub fn order(&self, bindings: &Bindings) -> Result<Arc<Order>> {
+        if let Some(order) = &self.fixed_order {
+            return Ok(order.clone());
+        }
         let branch = |condition: &str| bindings.holds(condition).ok();
-        let mut included = IndexMap::with_capacity(self.resources.len());
+        let mut included = Order::default();
         for (name, resource) in &self.resources {
             if bindings.includes(&resource.condition)? {
                 included.insert(name.clone(), self.awaited(resource, &branch));
@@ -195,7 +196,7 @@ impl Template {
     }
 }
 
-fn order_resources(resources: IndexMap<Text, Vec<Text>>) -> Result<IndexMap<Text, Vec<Text>>> {
+fn order_resources(resources: Order) -> Result<Arc<Order>> {
     let edges = resources.values().enumerate().flat_map(|(index, awaited)| {
         awaited.iter().filter_map(|name| resources.get_index_of(name)).map(move |other| (index, other))
     });
@@ -205,6 +206,12 @@ fn order_resources(resources: IndexMap<Text, Vec<Text>>) -> Result<IndexMap<Text
         let error = TemplateError::new(format!("Circular dependency between resources: [{}]", names.join(", ")));
         error.in_entry("Resources", names[0])
     })?;
-    let mut unordered: Vec<_> = resources.into_iter().map(Some).collect();
-    Ok(order.into_iter().filter_map(|index| unordered[index].take()).collect())
+    let mut ordered = Order::with_capacity_and_hasher(resources.len(), Default::default());
+    ordered.extend(rearranged(resources, order));
+    Ok(Arc::new(ordered))
+}
+
+fn rearranged<T>(entries: Named<T>, order: Vec<usize>) -> impl Iterator<Item = (Text, T)> {
+    let mut unordered: Vec<_> = entries.into_iter().map(Some).collect();
+    order.into_iter().filter_map(move |index| unordered[index].take())
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde_json::{Map, Value as Json};
 
 use super::expr::Place;
-use super::{Declaration, Expr, Output, Resource, Result, Template, TemplateError, references, rules};
+use super::{Declaration, Expr, Named, Output, Resource, Result, Template, TemplateError, references, rules};
 use crate::events::Text;
 
 type Object = Map<String, Json>;
@@ -74,7 +73,7 @@ pub fn read(mut document: Object) -> Result<Template> {
     if resources.is_empty() {
         return Err(TemplateError::format("At least one Resources member must be defined."));
     }
-    let template = Template {
+    let mut template = Template {
         description: description(document.get("Description")).map_err(|error| error.under("Description"))?,
         parameters: entries(document.get("Parameters"), "Parameters", MOST_ENTRIES, Declaration::read)?,
         conditions: read_conditions(document.get("Conditions"))?,
@@ -87,12 +86,14 @@ pub fn read(mut document: Object) -> Result<Template> {
         } else {
             Map::new()
         }),
+        fixed_order: None,
     };
     if let Some(name) = template.parameters.keys().find(|name| template.resources.contains_key(*name)) {
         let message = format!("all parameter and resource names must be unique, and {name} is both");
         return Err(TemplateError::function(message).in_entry("Resources", name));
     }
     template.check_references()?;
+    template.fixed_order = template.unconditional_order()?;
     Ok(template)
 }
 
@@ -127,9 +128,9 @@ fn entries<T>(
     title: &str,
     most: usize,
     read: impl Fn(&str, &Object) -> Result<T>,
-) -> Result<IndexMap<Text, T>> {
+) -> Result<Named<T>> {
     let not_an_object = || TemplateError::format(format!("Any {title} member must be an object."));
-    let Some(section) = section else { return Ok(IndexMap::new()) };
+    let Some(section) = section else { return Ok(Named::default()) };
     let section = section.as_object().ok_or_else(|| not_an_object().under(title))?;
     if section.len() > most {
         let (what, count) = (title.to_lowercase(), section.len());
@@ -146,7 +147,7 @@ fn entries<T>(
         }
         read(name, entry.as_object().ok_or_else(not_an_object)?)
     };
-    let mut read_entries = IndexMap::with_capacity(section.len());
+    let mut read_entries = Named::with_capacity_and_hasher(section.len(), Default::default());
     for (name, entry) in section {
         read_entries.insert((**name).into(), read_entry(name, entry).map_err(|error| error.in_entry(title, name))?);
     }
@@ -199,13 +200,18 @@ pub fn read_conditions(section: Option<&Json>) -> Result<Vec<(Text, Expr)>> {
     references::order_conditions(section.iter().map(read).collect::<Result<_>>()?)
 }
 
+/// An entry has few keys, and comparing them is quicker than hashing one.
+fn member<'a>(entry: &'a Object, key: &str) -> Option<&'a Json> {
+    entry.iter().find(|(name, _)| *name == key).map(|(_, json)| json)
+}
+
 fn expression(entry: &Object, key: &str) -> Result<Option<Expr>> {
-    entry.get(key).map(|json| Expr::compile(json, Place::Value).map_err(|error| error.under(key))).transpose()
+    member(entry, key).map(|json| Expr::compile(json, Place::Value).map_err(|error| error.under(key))).transpose()
 }
 
 fn string(entry: &Object, key: &str) -> Result<Option<Text>> {
     let not_a_string = || TemplateError::format(format!("Every {key} member must be a string.")).under(key);
-    entry.get(key).map(|json| json.as_str().map(Text::from).ok_or_else(not_a_string)).transpose()
+    member(entry, key).map(|json| json.as_str().map(Text::from).ok_or_else(not_a_string)).transpose()
 }
 
 fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
@@ -215,7 +221,7 @@ fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
     if let Some(key) = unknown_key(entry, &RESOURCE_KEYS) {
         return Err(TemplateError::new(format!("Invalid template resource property '{key}'")).under(key));
     }
-    let depends_on = match entry.get("DependsOn") {
+    let depends_on = match member(entry, "DependsOn") {
         None => &[],
         Some(Json::Array(names)) => names.as_slice(),
         Some(name) => std::slice::from_ref(name),
@@ -233,11 +239,11 @@ fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
             TemplateError::format("DependsOn must be a string or list of strings.").under("DependsOn")
         })?,
         properties,
-        metadata: expression(entry, "Metadata")?,
-        creation_policy: expression(entry, "CreationPolicy")?,
-        update_policy: expression(entry, "UpdatePolicy")?,
-        deletion_policy: expression(entry, "DeletionPolicy")?,
-        update_replace_policy: expression(entry, "UpdateReplacePolicy")?,
+        metadata: expression(entry, "Metadata")?.map(Box::new),
+        creation_policy: expression(entry, "CreationPolicy")?.map(Box::new),
+        update_policy: expression(entry, "UpdatePolicy")?.map(Box::new),
+        deletion_policy: expression(entry, "DeletionPolicy")?.map(Box::new),
+        update_replace_policy: expression(entry, "UpdateReplacePolicy")?.map(Box::new),
     })
 }
 

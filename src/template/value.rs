@@ -121,8 +121,11 @@ impl Value {
             Value::Scalar(scalar) => (*scalar.text).into(),
             Value::List(items) => present(items).map(|item| item.json(scalars)).collect(),
             Value::Map(entries) => {
-                let entries = entries.iter().filter(|(_, item)| !matches!(item, Value::Absent));
-                Json::Object(entries.map(|(key, item)| (key.to_string(), item.json(scalars))).collect::<Map<_, _>>())
+                let mut object = Map::with_capacity(entries.len());
+                for (key, item) in entries.iter().filter(|(_, item)| !matches!(item, Value::Absent)) {
+                    object.insert(String::from(&**key), item.json(scalars));
+                }
+                Json::Object(object)
             }
         }
     }

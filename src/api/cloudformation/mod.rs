@@ -35,7 +35,8 @@ macro_rules! operations {
             match &*context.action {
                 $(stringify!($action) => {
                     model::check(stringify!($action), &mut form)?;
-                    let output = $handler(context, Deserialize::deserialize(&form).map_err(malformed)?).await?;
+                    // Boxed, or every request would move a future as large as the largest handler's.
+                    let output = Box::pin($handler(context, Deserialize::deserialize(&form).map_err(malformed)?)).await?;
                     Ok(query::success(NAMESPACE, envelope!($action), context.request_id, &output))
                 })*
                 other => Err(unknown_action(other)),

@@ -34,13 +34,12 @@ pub fn check_write(state: &State, before: Option<&Resource>, after: &Resource) -
 }
 
 /// Follows up on a resource that was just created or updated, for example with a new version of its value.
-pub fn written(tx: &mut Tx, before: Option<&Resource>, key: ResourceKey) {
-    let Some(after) = tx.state().inventory.get(key).cloned() else { return };
+pub fn written(tx: &mut Tx, before: Option<&Resource>, after: &Resource) {
     match &*after.type_name {
-        parameters::TYPE => parameters::written(tx, before, &after),
-        secrets::TYPE => secrets::written(tx, before, &after),
-        target_attachments::TYPE => target_attachments::written(tx, &after),
-        owner if managed_secrets::OWNERS.contains(&owner) => managed_secrets::follow(tx, before, Some(&after)),
+        parameters::TYPE => parameters::written(tx, before, after),
+        secrets::TYPE => secrets::written(tx, before, after),
+        target_attachments::TYPE => target_attachments::written(tx, after),
+        owner if managed_secrets::OWNERS.contains(&owner) => managed_secrets::follow(tx, before, Some(after)),
         _ => {}
     }
 }

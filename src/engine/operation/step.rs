@@ -53,8 +53,9 @@ pub struct Acting<'a> {
 
 impl<'a> Acting<'a> {
     fn of(tx: &Tx, stack: StackId, logical_id: &'a Text) -> Option<Self> {
-        let pending = tx.stack(stack).running.steps.get(logical_id)?.clone();
-        let instance = tx.stack(stack).resources.get(logical_id)?.instance(pending.step.target);
+        let Stack { running, resources, .. } = &**tx.stack(stack);
+        let pending = running.steps.get(logical_id)?.clone();
+        let instance = resources.get(logical_id)?.instance(pending.step.target);
         let definition = pending.step.definition.as_ref().unwrap_or(&instance.definition).clone();
         let resource = instance.resource.and_then(|key| tx.state().inventory.get(key)).cloned();
         Some(Acting { stack, logical_id, pending, definition, resource })
@@ -154,7 +155,8 @@ fn act(tx: &mut Tx, acting: &Acting, properties: Option<Map<String, Value>>) -> 
 fn write(tx: &mut Tx, acting: &Acting, mut properties: Map<String, Value>) -> Result<(), String> {
     let (stack, type_name) = (tx.stack(acting.stack), &acting.definition.type_name);
     let document = applied_properties(tx, stack, &acting.definition, &mut properties)?;
-    let (scope, current) = (&stack.scope.clone(), stack.resources[acting.logical_id].current.clone());
+    let scope = &stack.scope.clone();
+    let current = || &stack.resources[acting.logical_id].current;
     let wanted = Wanted { scope, type_name, properties: &properties, document, origin: acting.origin() };
     match (acting.action(), &acting.resource) {
         (Action::Update, Some(resource)) => {
@@ -163,11 +165,12 @@ fn write(tx: &mut Tx, acting: &Acting, mut properties: Map<String, Value>) -> Re
         (Action::Update, None) => Err(format!(
             "Resource handler returned message: \"Resource of type '{type_name}' with identifier '{}' was not found.\" \
              (HandlerErrorCode: NotFound)",
-            current.physical_id.unwrap_or_default()
+            current().physical_id.as_deref().unwrap_or_default()
         )),
-        _ => {
-            let gives_way = !current.ready || resource_type(type_name).deletes_before_create();
-            let resource = provision::create(tx, wanted, current.resource.filter(|_| gives_way));
+        (_, earlier) => {
+            let gives_way = || !current().ready || resource_type(type_name).deletes_before_create();
+            let succeeded = earlier.as_ref().filter(|_| gives_way()).map(|earlier| earlier.key);
+            let resource = provision::create(tx, wanted, succeeded);
             acting.attach(tx, &*resource.map_err(provision::Rejection::reason)?);
             Ok(())
         }
@@ -198,11 +201,18 @@ pub fn applied_properties(
 }
 
 pub fn poll(tx: &mut Tx, id: StackId, logical_id: &Text) -> Progress {
-    let Some(acting) = Acting::of(tx, id, logical_id) else { return Progress::Ended };
-    let Pending { step, wait, .. } = &*acting.pending;
+    let Some(Pending { step, wait, .. }) = tx.stack(id).running.steps.get(logical_id).map(Arc::as_ref) else {
+        return Progress::Ended;
+    };
     if step.due.is_some_and(|due| due > tx.now) {
         return Progress::Waiting;
     }
+    let is_simple = step.definition.as_ref().is_some_and(|definition| &*definition.type_name != NESTED_STACK);
+    if is_simple && step.fault.is_none() && wait.is_none() {
+        return Progress::Ready;
+    }
+    let Some(acting) = Acting::of(tx, id, logical_id) else { return Progress::Ended };
+    let Pending { step, wait, .. } = &*acting.pending;
     let leaves_resource_alone = matches!(step.action, Action::Retain | Action::Import | Action::Release);
     let is_child = &*acting.definition.type_name == NESTED_STACK && !leaves_resource_alone;
     let outcome = match (&step.fault, wait) {

@@ -25,7 +25,7 @@ pub enum Walked {
 }
 
 pub struct Walk {
-    pub resources: IndexSet<Text>,
+    pub resources: IndexSet<Text, foldhash::fast::RandomState>,
     /// Each is a resource and one that it waits for.
     pub edges: Vec<(Text, Text)>,
     pub on_failure: OnStepFailure,

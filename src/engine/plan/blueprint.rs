@@ -1,22 +1,21 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde_json::{Map, Value as Json};
 
 use crate::engine::Tx;
 use crate::engine::dynamic::Resolver;
 use crate::engine::proposal::Target;
 use crate::events::{Definition, Deployment, Document, Output, RemovalPolicy, StackId, Text};
-use crate::template::{self, Bindings, Expr, Result, Source, Template, TemplateError, UNKNOWN, Value, World};
+use crate::template::{self, Bindings, Expr, Order, Result, Source, Template, TemplateError, UNKNOWN, Value, World};
 
 /// A deployment made ready for evaluation. It is rebuilt when needed, and never stored.
 pub struct Blueprint {
     source: Arc<Source>,
     pub deployment: Arc<Deployment>,
     pub bindings: Bindings,
-    /// The resources that the conditions leave in, each with those that it waits for, and after them.
-    pub order: IndexMap<Text, Vec<Text>>,
+    /// Of the resources that the conditions leave in.
+    pub order: Arc<Order>,
 }
 
 pub struct Resolved {
@@ -34,7 +33,7 @@ impl Blueprint {
         let source = tx.environment.templates.stored(tx.state(), deployment.effective_template())?;
         let pseudo = target.pseudo(&deployment.settings);
         let bindings = Bindings::new(&source.template, &deployment.parameters, &pseudo, tx.budget.clone());
-        let order = source.template.dependencies(&bindings)?;
+        let order = source.template.order(&bindings)?;
         let blueprint = Rc::new(Blueprint { source, deployment: deployment.clone(), bindings, order });
         tx.blueprints.borrow_mut().insert(target.id, blueprint.clone());
         Ok(blueprint)
@@ -72,7 +71,8 @@ impl Blueprint {
         let mut resolve = || {
             let value = self.properties(resource, world, resolver).map_err(|error| error.under("Properties"))?;
             let properties = object(value.to_properties());
-            let mut document = |key, expr: &Option<Expr>| self.document(expr, world).map_err(|error| error.under(key));
+            let mut document =
+                |key, expr: &Option<Box<Expr>>| self.document(expr, world).map_err(|error| error.under(key));
             let definition = Definition {
                 type_name: resource.type_name.clone(),
                 properties: Document::new(&properties, value.secrets()),
@@ -133,13 +133,13 @@ impl Blueprint {
         Ok(value)
     }
 
-    fn document(&self, expr: &Option<Expr>, world: &mut dyn World) -> Result<Option<Document>> {
+    fn document(&self, expr: &Option<Box<Expr>>, world: &mut dyn World) -> Result<Option<Document>> {
         let value = expr.as_ref().map(|expr| self.bindings.evaluate(expr, world)).transpose()?;
         let value = value.filter(|value| matches!(value, Value::Map(_)));
         Ok(value.map(|value| Document::new(&object(value.to_json()), value.secrets())))
     }
 
-    fn policy(&self, key: &str, expr: &Option<Expr>, logical_id: &str) -> Result<Option<RemovalPolicy>> {
+    fn policy(&self, key: &str, expr: &Option<Box<Expr>>, logical_id: &str) -> Result<Option<RemovalPolicy>> {
         let Some(expr) = expr else { return Ok(None) };
         let value = self.bindings.evaluate(expr, &mut template::NothingDeployed).map_err(|error| error.under(key))?;
         let policy = value.as_str().and_then(|text| text.parse().ok());

@@ -1,6 +1,5 @@
 //! Why a resource that exists would change, in the terms of DescribeChangeSet.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -11,7 +10,7 @@ use crate::engine::custom_resources;
 use crate::engine::provision::resource_type;
 use crate::events::*;
 use crate::state::Slot;
-use crate::template::{self, Expr, NothingDeployed, UNKNOWN};
+use crate::template::{self, Expr, Named, NothingDeployed, UNKNOWN};
 
 /// Past this, a property is reported as one change.
 const MOST_DIFFERENCES: usize = 100;
@@ -38,7 +37,7 @@ pub struct Comparison<'a> {
     pub blueprint: &'a Blueprint,
     pub earlier: Option<&'a Blueprint>,
     /// Of the resources before this one. One that is being added has none.
-    pub fates: &'a BTreeMap<Text, Fate>,
+    pub fates: &'a Named<Fate>,
 }
 
 /// A property, or an attribute such as `Metadata`, on both sides.
@@ -66,7 +65,8 @@ struct Details {
 
 /// `BeforeContext` or `AfterContext`.
 pub fn context(definition: &Definition) -> Text {
-    let mut text = format!("{{\"Properties\":{}", definition.properties.masked_text());
+    let mut text = String::with_capacity(definition.properties.text().len() + 16);
+    text.extend(["{\"Properties\":", &definition.properties.masked_text()]);
     for (attribute, value, document) in attributes(definition) {
         if let Some(value) = document.map(Document::masked).or(value) {
             text += &format!(",\"{attribute}\":{value}");
@@ -254,9 +254,9 @@ impl Part<'_> {
         match (self.attribute, &resource.properties) {
             (ResourceAttribute::Properties, written_out @ Expr::Map(_)) => written_out.get(self.name?),
             (ResourceAttribute::Properties, computed) => Some(computed),
-            (ResourceAttribute::Metadata, _) => resource.metadata.as_ref(),
-            (ResourceAttribute::CreationPolicy, _) => resource.creation_policy.as_ref(),
-            (ResourceAttribute::UpdatePolicy, _) => resource.update_policy.as_ref(),
+            (ResourceAttribute::Metadata, _) => resource.metadata.as_deref(),
+            (ResourceAttribute::CreationPolicy, _) => resource.creation_policy.as_deref(),
+            (ResourceAttribute::UpdatePolicy, _) => resource.update_policy.as_deref(),
             _ => None,
         }
     }
@@ -297,7 +297,7 @@ impl Part<'_> {
     }
 
     fn difference(&self, path: &str) -> Difference {
-        let within = self.name.map_or_else(|| path.to_owned(), |name| format!("/{}{path}", pointer_segment(name)));
+        let within = self.name.map_or_else(|| path.to_owned(), |name| ["/", &pointer_segment(name), path].concat());
         let shown = |value: Option<&Json>, document: Option<&Document>| {
             let masked = document.filter(|document| !document.secrets().is_empty()).map(Document::masked);
             let value = masked.as_ref().map_or_else(|| value?.pointer(path), |masked| masked.pointer(&within))?;

@@ -1,6 +1,5 @@
 //! What a deployment would do to a stack.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::details::{self, Comparison, Effect, Fate};
@@ -10,7 +9,7 @@ use crate::engine::proposal::Target;
 use crate::engine::{Refusal, Tx, refuse};
 use crate::events::*;
 use crate::state::{Slot, Stack};
-use crate::template::{Result as Evaluated, StackOutput, TemplateError, Value, World};
+use crate::template::{Named, Result as Evaluated, StackOutput, TemplateError, Value, World};
 
 #[derive(Default)]
 pub struct Preview {
@@ -25,7 +24,7 @@ pub struct Preview {
 /// Whatever is about to be made anew is unknown.
 struct Foreseen<'a> {
     deployed: Deployed<'a>,
-    fates: &'a BTreeMap<Text, Fate>,
+    fates: &'a Named<Fate>,
     warning: Option<TemplateError>,
 }
 
@@ -73,7 +72,7 @@ pub fn preview(tx: &Tx, target: &Target, deployment: &Arc<Deployment>, describe:
     blueprint.template().check_rules(&blueprint.bindings)?;
     stack.map_or(Ok(()), |stack| check_types_kept(stack, &blueprint))?;
 
-    let (mut preview, mut fates) = (Preview::default(), BTreeMap::new());
+    let (mut preview, mut fates) = (Preview::default(), Named::default());
     let mut resolver = Resolver::new(state, &target.scope);
     let deployed = || Deployed::new(state, &target.scope, target.id);
     for logical_id in blueprint.order.keys() {
@@ -112,7 +111,7 @@ pub fn preview(tx: &Tx, target: &Target, deployment: &Arc<Deployment>, describe:
     for (logical_id, slot) in stack.iter().flat_map(|stack| &stack.resources) {
         if !blueprint.order.contains_key(logical_id) {
             // AWS shows what a removed resource referred to as unknown, although it exists.
-            let mut world = Foreseen { deployed: deployed(), fates: &BTreeMap::new(), warning: None };
+            let mut world = Foreseen { deployed: deployed(), fates: &Named::default(), warning: None };
             let earlier = earlier.as_ref().filter(|earlier| earlier.order.contains_key(logical_id));
             let shown = earlier.and_then(|earlier| earlier.resolve(logical_id, &mut world, &mut resolver).ok());
             preview.is_substantial = true;
@@ -124,7 +123,7 @@ pub fn preview(tx: &Tx, target: &Target, deployment: &Arc<Deployment>, describe:
         }
     }
     preview.is_substantial |= stack.is_none_or(|stack| differs_outside_resources(stack, deployment, &outputs));
-    preview.changes.sort_by(|left, right| left.logical_id.cmp(&right.logical_id));
+    preview.changes.sort_unstable_by(|left, right| left.logical_id.cmp(&right.logical_id));
     Ok(preview)
 }
 

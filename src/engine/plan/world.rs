@@ -57,13 +57,17 @@ impl World for Deployed<'_> {
                 "Unable to retrieve {name} attribute for {type_name}, with error message {id} was not found"
             ))
         })?;
-        let attributes = resource.attributes.object();
-        if custom_resources::has_handler(resource) && !attributes.contains_key(name) {
-            return Err(TemplateError::new(format!(
-                "CustomResource attribute error: Vendor response doesn't contain {name} key"
-            )));
-        }
-        let value = resource_type(type_name).attribute(name, &attributes, &resource.properties.object());
+        let value = match resource.attributes.member(name) {
+            Some(stored) => resource_type(type_name).stored_attribute(name, stored),
+            None if custom_resources::has_handler(resource) => {
+                return Err(TemplateError::new(format!(
+                    "CustomResource attribute error: Vendor response doesn't contain {name} key"
+                )));
+            }
+            None => {
+                resource_type(type_name).attribute(name, &resource.attributes.object(), &resource.properties.object())
+            }
+        };
         let value = value.ok_or_else(|| {
             TemplateError::new(format!("Requested attribute {name} does not exist in schema for {type_name}"))
         })?;
