@@ -1,6 +1,7 @@
 //! Runs the engine: one writer thread that decides and appends, timers, outside calls, and the published state.
 
 mod amendment;
+mod calls;
 mod chore;
 mod outside;
 mod past;
@@ -38,7 +39,6 @@ pub const STORAGE_FAILURE: &str = "StorageFailure";
 
 /// Nested stacks and templates recurse. Only the pages that are used take memory.
 pub const WRITER_STACK_BYTES: usize = 64 << 20;
-const LONGEST_HOLD: Duration = Duration::from_secs(5);
 const MOST_CALLS_PER_REQUEST: usize = 200;
 
 /// A handle to the one writer and what it publishes.
@@ -88,18 +88,6 @@ pub struct Requester {
     pub request_id: Uuid,
     pub action: Text,
     pub scope: Scope,
-}
-
-/// An outside call that a commit has asked for.
-struct Intent {
-    caller: Caller,
-    id: CallId,
-    call: Arc<Call>,
-}
-
-enum Caller {
-    Step { stack: StackId, logical_id: Text },
-    Instance { set: StackSetId, target: Scope },
 }
 
 impl Runtime {
@@ -259,41 +247,6 @@ impl Runtime {
         let stopping = || Refusal::new(Refusal::INTERNAL, "The server is stopping.");
         self.jobs.send(job).map_err(|_| stopping())?;
         outcome.await.map_err(|_| stopping())
-    }
-
-    /// A client that finds its stack in progress sleeps for up to 30 s, so waiting here for a handler is cheaper.
-    async fn hold_for_calls(&self, roots: &[StackId]) {
-        let is_calling = |state: &State| {
-            let stacks = state.stacks.busy().filter(|stack| roots.contains(&stack.root()));
-            stacks.flat_map(|stack| stack.running.steps.values()).any(|pending| pending.awaited_call().is_some())
-        };
-        if !roots.is_empty() {
-            self.wait_until(LONGEST_HOLD, |state| !is_calling(state)).await;
-        }
-    }
-
-    async fn call(&self, call: Arc<Call>) -> Answer {
-        let tape = Tape::current();
-        if self.shared.is_replaying() {
-            let recorded = tape.and_then(|tape| tape.answer_to(&call));
-            return recorded.unwrap_or_else(|| Err("a replay makes no calls, and this one was not recorded".into()));
-        }
-        let (shared, asked) = (self.shared.clone(), call.clone());
-        let answer = tokio::task::spawn_blocking(move || shared.outside.answer(&asked)).await;
-        let answer = answer.unwrap_or_else(|error| Err(error.to_string().into()));
-        tape.inspect(|tape| tape.note_call(&call, &answer));
-        answer
-    }
-
-    async fn carry_out(self, Intent { caller, id, call }: Intent) {
-        let answer = Arc::new(self.call(call).await);
-        let chore = match caller {
-            Caller::Step { stack, logical_id } => Chore::CallAnswered { stack, logical_id, id, answer },
-            Caller::Instance { set, target } => Chore::InstanceCallAnswered { set, target, id, answer },
-        };
-        if let Err(refusal) = self.do_chore(chore).await {
-            tracing::warn!("the answer to an outside call was lost: {}", refusal.message);
-        }
     }
 }
 

@@ -9,7 +9,8 @@ use rand_core::Rng;
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
-use super::{Caller, Chore, ChoreDone, Intent, Mode, Published, Requester, STORAGE_FAILURE, Shared, Turn, isolated};
+use super::calls::Intent;
+use super::{Chore, ChoreDone, Mode, Published, Requester, STORAGE_FAILURE, Shared, Turn, isolated};
 use crate::engine::stack_sets::rollout;
 use crate::engine::{Decision, Refusal, Tx, operation};
 use crate::events::*;
@@ -147,31 +148,10 @@ impl Writer {
         let commit = Arc::new(commit);
         let appended = self.head.append(commit.clone(), Arc::new(state));
         self.note_storage(appended)?;
-        Ok(self.collect_intents(&commit))
-    }
-
-    fn collect_intents(&mut self, commit: &Commit) -> Vec<StackId> {
-        let mut roots = Vec::new();
-        for event in &commit.events {
-            if let Event::StackSet { set, event: StackSetEvent::StackInstance { target, event }, .. } = event
-                && let InstanceEvent::InstanceCallRequested { id, call } = event
-            {
-                let caller = Caller::Instance { set: *set, target: target.clone() };
-                self.unsent.push(Intent { caller, id: *id, call: call.clone() });
-            }
-            let Event::Stack { stack, event: StackEvent::CallRequested { logical_id, id, call }, .. } = event else {
-                continue;
-            };
-            // The step may have been cancelled within the same commit.
-            let Some(calling) = self.head.state.stacks.get(*stack) else { continue };
-            let awaited = calling.running.steps.get(logical_id).and_then(|pending| pending.awaited_call());
-            if awaited.is_some_and(|(awaited, _)| awaited == id) {
-                roots.push(calling.root());
-                let caller = Caller::Step { stack: *stack, logical_id: logical_id.clone() };
-                self.unsent.push(Intent { caller, id: *id, call: call.clone() });
-            }
-        }
-        roots
+        let intents = Intent::all_in(&commit, &self.head.state);
+        let roots = intents.iter().filter_map(Intent::root).collect();
+        self.unsent.extend(intents);
+        Ok(roots)
     }
 
     pub(super) fn publish(&mut self) -> Result<(), Refusal> {

@@ -3,6 +3,7 @@
 //! An operation is state, not a task. The stack's status says which phase it is in, and each phase is one [`walk`]
 //! over the resources, rebuilt from the state whenever there is a reason to look again.
 
+mod acting;
 mod deploy;
 mod exports;
 pub mod nested;
@@ -14,8 +15,9 @@ mod walk;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use acting::{Acting, Outcome};
 use step::cancel_steps;
-pub use step::{Acting, Outcome};
+use walk::Walked;
 
 use super::stack_sets::rollout;
 use super::{Tx, change_sets};
@@ -184,6 +186,18 @@ fn set_status(tx: &mut Tx, id: StackId, status: StackStatus, reason: Option<&str
     tx.record(id, StackEvent::StackStatusChanged { status, reason: reason.map(Text::from) });
     if !status.is_busy() {
         change_sets::discard_unused_children(tx, id);
+    }
+}
+
+/// Ends a phase that has only these two outcomes, unless it still waits.
+fn conclude(tx: &mut Tx, id: StackId, walked: Walked, [done, failed]: [StackStatus; 2]) {
+    match walked {
+        Walked::Waiting => {}
+        Walked::Done => set_status(tx, id, done, None),
+        Walked::Failed => {
+            let reason = describe_failures(&tx.stack(id).running);
+            set_status(tx, id, failed, Some(&reason));
+        }
     }
 }
 

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::step::{Acting, Outcome};
-use super::{Start, fail, options, remove, run_phase};
+use super::{Acting, Outcome, Start, fail, options, remove, run_phase};
 use crate::engine::parameters::GivenParameter;
 use crate::engine::plan::{self, Preview};
 use crate::engine::proposal::{Prepared, Proposal, Target, TemplateInput};

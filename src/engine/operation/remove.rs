@@ -2,7 +2,7 @@
 
 use super::step::{Planned, Work};
 use super::walk::{OnStepFailure, Walk, Walked};
-use super::{describe_failures, options, set_status};
+use super::{conclude, options, set_status};
 use crate::engine::plan::{self, Blueprint};
 use crate::engine::{Tx, provision};
 use crate::events::*;
@@ -97,14 +97,8 @@ pub fn undo_import(tx: &mut Tx, id: StackId) {
         let slot = tx.stack(id).resources.get(logical_id).filter(|_| is_leaving(logical_id))?;
         Some(removal(tx.stack(id), slot, &slot.current, false))
     };
-    match walk(tx.stack(id), is_leaving, OnStepFailure::Continue).run(tx, id, next) {
-        Walked::Waiting => {}
-        Walked::Done => set_status(tx, id, StackStatus::ImportRollbackComplete, None),
-        Walked::Failed => {
-            let reason = describe_failures(&tx.stack(id).running);
-            set_status(tx, id, StackStatus::ImportRollbackFailed, Some(&reason));
-        }
-    }
+    let walked = walk(tx.stack(id), is_leaving, OnStepFailure::Continue).run(tx, id, next);
+    conclude(tx, id, walked, [StackStatus::ImportRollbackComplete, StackStatus::ImportRollbackFailed]);
 }
 
 fn failed_attempts(stack: &Stack, logical_id: &Text, resource: Option<ResourceKey>) -> usize {
@@ -132,22 +126,13 @@ pub fn tear_down(tx: &mut Tx, id: StackId) {
             slot.status == ResourceStatus::DeleteFailed && plan::child_of(tx.state(), instance).is_none();
         let is_given_up = is_forced && (failed_earlier || failed_attempts(stack, logical_id, instance.resource) > 0);
         let is_spared = is_given_up || options.retain_resources.contains(logical_id);
-        let planned = removal(stack, slot, instance, is_spared || is_retained(stack, &options, slot, instance));
-        Some(planned)
+        Some(removal(stack, slot, instance, is_spared || is_retained(stack, &options, slot, instance)))
     };
     let on_failure = if is_forced { OnStepFailure::AskAgain } else { OnStepFailure::Continue };
     let walked = walk(tx.stack(id), |_| true, on_failure).run(tx, id, next);
-    let stack = tx.stack(id);
-    let [done, failed] = match stack.status {
+    let outcomes = match tx.stack(id).status {
         StackStatus::RollbackInProgress => [StackStatus::RollbackComplete, StackStatus::RollbackFailed],
         _ => [StackStatus::DeleteComplete, StackStatus::DeleteFailed],
     };
-    match walked {
-        Walked::Waiting => {}
-        Walked::Done => set_status(tx, id, done, None),
-        Walked::Failed => {
-            let reason = describe_failures(&stack.running);
-            set_status(tx, id, failed, Some(&reason));
-        }
-    }
+    conclude(tx, id, walked, outcomes);
 }

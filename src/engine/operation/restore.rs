@@ -1,8 +1,8 @@
 //! The phase that rolls an update back. It works from stored definitions, so it cannot fail for a template's sake.
 
+use super::conclude;
 use super::step::{Planned, Work};
-use super::walk::{OnStepFailure, Walk, Walked};
-use super::{describe_failures, set_status};
+use super::walk::{OnStepFailure, Walk};
 use crate::engine::Tx;
 use crate::engine::plan::{self, Divergence};
 use crate::events::{Action, StackEvent, StackId, StackStatus, Text};
@@ -18,14 +18,8 @@ pub fn run(tx: &mut Tx, id: StackId) {
         edges: edges.collect(),
         on_failure: OnStepFailure::Continue,
     };
-    match walk.run(tx, id, |tx, logical_id| next(tx, id, logical_id, &before[logical_id].current)) {
-        Walked::Waiting => {}
-        Walked::Done => set_status(tx, id, StackStatus::UpdateRollbackCompleteCleanupInProgress, None),
-        Walked::Failed => {
-            let reason = describe_failures(&tx.stack(id).running);
-            set_status(tx, id, StackStatus::UpdateRollbackFailed, Some(&reason));
-        }
-    }
+    let walked = walk.run(tx, id, |tx, logical_id| next(tx, id, logical_id, &before[logical_id].current));
+    conclude(tx, id, walked, [StackStatus::UpdateRollbackCompleteCleanupInProgress, StackStatus::UpdateRollbackFailed]);
 }
 
 fn next(tx: &mut Tx, id: StackId, logical_id: &Text, earlier: &Instance) -> Option<Planned> {

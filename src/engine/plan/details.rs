@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
+use super::part::{Cause, Part};
 use super::{Blueprint, Divergence, NESTED_STACK, Resolved, compare, is_retagged, property_names};
 use crate::catalog::Recreation;
 use crate::engine::custom_resources;
 use crate::engine::provision::resource_type;
 use crate::events::*;
 use crate::state::Slot;
-use crate::template::{self, Expr, Named, NothingDeployed, UNKNOWN};
-
-/// Past this, a property is reported as one change.
-const MOST_DIFFERENCES: usize = 100;
+use crate::template::{Expr, Named, NothingDeployed, UNKNOWN};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {
@@ -38,23 +36,6 @@ pub struct Comparison<'a> {
     pub earlier: Option<&'a Blueprint>,
     /// Of the resources before this one. One that is being added has none.
     pub fates: &'a Named<Fate>,
-}
-
-/// A property, or an attribute such as `Metadata`, on both sides.
-struct Part<'a> {
-    attribute: ResourceAttribute,
-    name: Option<&'a str>,
-    before: Option<&'a Json>,
-    after: Option<&'a Json>,
-    /// Where the secrets are on each side.
-    documents: [Option<&'a Document>; 2],
-}
-
-#[derive(PartialEq)]
-struct Cause {
-    source: ChangeSource,
-    entity: Text,
-    evaluation: Evaluation,
 }
 
 #[derive(Default)]
@@ -245,90 +226,6 @@ impl Comparison<'_> {
         };
         expr.into_iter().for_each(|expr| bindings.walk(expr, &mut collect));
         causes
-    }
-}
-
-impl Part<'_> {
-    fn expression<'b>(&self, blueprint: &'b Blueprint, logical_id: &str) -> Option<&'b Expr> {
-        let resource: &template::Resource = blueprint.template().resources.get(logical_id)?;
-        match (self.attribute, &resource.properties) {
-            (ResourceAttribute::Properties, written_out @ Expr::Map(_)) => written_out.get(self.name?),
-            (ResourceAttribute::Properties, computed) => Some(computed),
-            (ResourceAttribute::Metadata, _) => resource.metadata.as_deref(),
-            (ResourceAttribute::CreationPolicy, _) => resource.creation_policy.as_deref(),
-            (ResourceAttribute::UpdatePolicy, _) => resource.update_policy.as_deref(),
-            _ => None,
-        }
-    }
-
-    /// A direct modification counts as dynamic when something else has a hand in the value.
-    fn details(
-        &self,
-        recreation: RequiresRecreation,
-        causes: Vec<Cause>,
-        is_direct: bool,
-        difference: Option<Arc<Difference>>,
-    ) -> Vec<Detail> {
-        let detail = |source, causing_entity, evaluation| Detail {
-            attribute: self.attribute,
-            name: self.name.map(Text::from),
-            recreation,
-            evaluation,
-            source: Some(source),
-            causing_entity,
-            difference: difference.clone(),
-        };
-        let is_certain = causes.is_empty()
-            || causes.iter().all(|cause| cause.evaluation == Evaluation::Dynamic)
-                && !self.after.is_some_and(has_unknown);
-        let evaluation = if is_certain { Evaluation::Static } else { Evaluation::Dynamic };
-        let direct = is_direct.then(|| detail(ChangeSource::DirectModification, None, evaluation));
-        direct
-            .into_iter()
-            .chain(causes.into_iter().map(|cause| detail(cause.source, Some(cause.entity), cause.evaluation)))
-            .collect()
-    }
-
-    /// JSON pointers from the part to the deepest places where the sides differ.
-    fn differing_paths(&self) -> Vec<String> {
-        let mut paths = Vec::new();
-        find_differences(String::new(), self.before, self.after, &mut paths);
-        if paths.len() > MOST_DIFFERENCES { vec![String::new()] } else { paths }
-    }
-
-    fn difference(&self, path: &str) -> Difference {
-        let within = self.name.map_or_else(|| path.to_owned(), |name| ["/", &pointer_segment(name), path].concat());
-        let shown = |value: Option<&Json>, document: Option<&Document>| {
-            let masked = document.filter(|document| !document.secrets().is_empty()).map(Document::masked);
-            let value = masked.as_ref().map_or_else(|| value?.pointer(path), |masked| masked.pointer(&within))?;
-            Some(value.as_str().map_or_else(|| value.to_string().into(), Text::from))
-        };
-        Difference {
-            path: format!("/{}{within}", self.attribute).into(),
-            before: shown(self.before, self.documents[0]),
-            after: shown(self.after, self.documents[1]),
-        }
-    }
-}
-
-fn has_unknown(json: &Json) -> bool {
-    json.to_string().contains(UNKNOWN)
-}
-
-fn find_differences(path: String, before: Option<&Json>, after: Option<&Json>, paths: &mut Vec<String>) {
-    match (before, after) {
-        _ if before == after => {}
-        (Some(Json::Object(before)), Some(Json::Object(after))) => {
-            for key in property_names(before, after) {
-                find_differences(format!("{path}/{}", pointer_segment(key)), before.get(key), after.get(key), paths);
-            }
-        }
-        (Some(Json::Array(before)), Some(Json::Array(after))) => {
-            for index in 0..before.len().max(after.len()) {
-                find_differences(format!("{path}/{index}"), before.get(index), after.get(index), paths);
-            }
-        }
-        _ => paths.push(path),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod blueprint;
 mod details;
+mod part;
 mod preview;
 mod world;
 
