@@ -40,6 +40,13 @@ impl Schedule {
         self.ready.push_back(node);
     }
 
+    /// Like [`Schedule::release`], unless the node has nothing to wait for and so is handed out anyway.
+    pub fn stop_waiting(&mut self, node: usize) {
+        if self.waits[node] > 0 {
+            self.release(node);
+        }
+    }
+
     pub fn waiting(&self) -> impl Iterator<Item = usize> {
         (0..self.waits.len()).filter(|node| self.waits[*node] > 0)
     }

@@ -43,6 +43,10 @@ impl Walk {
             on_failure != OnStepFailure::AskAgain
                 && failures.any(|failure| name.is_none_or(|name| failure.logical_id == *name))
         };
+        // A step that has begun goes on whatever it seems to wait for, as when it was let out of a cycle.
+        for node in tx.stack(id).running.steps.keys().filter_map(index) {
+            schedule.stop_waiting(node);
+        }
         let mut in_flight = Vec::new();
         loop {
             let mut begun = Vec::new();

@@ -1,6 +1,7 @@
 //! The real engine under random templates, updates, faults, cancellations and restarts.
 //!
-//! `CUMULOG_SIMULATE=100000 cargo test --lib simulation -- --nocapture` runs that many operations.
+//! `CUMULOG_SIMULATE=100000 cargo test --lib simulation -- --nocapture` runs that many operations, from
+//! `CUMULOG_SIMULATE_SEED`. Each seed has 50.
 
 mod every_type;
 mod judge;
@@ -14,9 +15,10 @@ const OPERATIONS_PER_SEED: u64 = 50;
 
 #[test]
 fn no_run_leaves_a_stack_stuck_or_a_resource_astray() {
-    let operations = std::env::var("CUMULOG_SIMULATE").map_or(2000, |count| count.parse::<u64>().unwrap());
+    let setting = |name, usual| std::env::var(name).map_or(usual, |number| number.parse::<u64>().unwrap());
+    let (operations, first) = (setting("CUMULOG_SIMULATE", 2000), setting("CUMULOG_SIMULATE_SEED", 0));
     let (mut reached, mut failing_seeds) = (BTreeMap::new(), Vec::new());
-    for seed in 0..operations / OPERATIONS_PER_SEED {
+    for seed in first..first + operations / OPERATIONS_PER_SEED {
         let run = std::panic::catch_unwind(|| workload::run(seed, OPERATIONS_PER_SEED));
         for what in run.inspect_err(|_| failing_seeds.push(seed)).unwrap_or_default() {
             *reached.entry(what).or_insert(0) += 1;
@@ -27,4 +29,9 @@ fn no_run_leaves_a_stack_stuck_or_a_resource_astray() {
     for what in ["UPDATE_ROLLBACK_FAILED", "UPDATE_FAILED", "DELETE_FAILED", judge::ROLLBACK, judge::CHANGE_SET] {
         assert!(reached.contains_key(what), "no run reached {what}");
     }
+}
+
+#[test]
+fn a_paced_deletion_of_resources_that_wait_for_each_other_ends() {
+    assert!(workload::run(430, OPERATIONS_PER_SEED).contains(&"DELETE_COMPLETE".to_owned()));
 }

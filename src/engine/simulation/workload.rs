@@ -11,7 +11,7 @@ use crate::engine::recovery::{self, Skip};
 use crate::engine::stacks::{self, Deploy};
 use crate::engine::{Behaviour, SignalMode, faults, signals};
 use crate::events::*;
-use crate::state::Pending;
+use crate::state::{Pending, Stack};
 
 const NAMES: [&str; 2] = ["first", "second"];
 
@@ -165,7 +165,15 @@ fn wind_down(world: &mut World, judge: &mut Judge) {
     for name in ["", "second", "first"] {
         world.decide(|tx, scope| stacks::delete(tx, scope, name, &None, &Options::default())).unwrap();
         let rounds = (0..10_000).take_while(|_| let_time_pass(world, false)).count();
-        assert!(rounds < 10_000, "an operation never ends");
+        assert!(rounds < 10_000, "an operation never ends: {}", describe_busy(world));
         judge.look(&world.state);
     }
+}
+
+fn describe_busy(world: &World) -> String {
+    let describe = |stack: &Arc<Stack>| {
+        let steps = stack.running.steps.iter().map(|(name, pending)| (name, pending.step.action, pending.wait));
+        format!("{} is {} at {:?}\n", stack.name, stack.status, Vec::from_iter(steps))
+    };
+    world.state.stacks.busy().map(describe).collect()
 }
