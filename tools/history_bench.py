@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures snapshots, reads of the past, starts and replay on a large history, and kills a server under load.
 
-Needs only Python 3.11 and a release build:
+Needs only Linux, Python 3.11 and a release build:
 
     tools/history_bench.py speed target/release/cumulog
     tools/history_bench.py kills target/release/cumulog
@@ -11,7 +11,9 @@ import argparse
 import http.client
 import itertools
 import json
+import os
 import random
+import shutil
 import signal
 import statistics
 import subprocess
@@ -29,6 +31,9 @@ ACCOUNTS = 10
 RESOURCES = 10
 CLIENTS = 4
 SAMPLES = 200
+#: What a round must have had answered before its kill.
+LEAST_STACKS, LEAST_RESTORES, LEAST_COMPACTIONS = 100, 3, 2
+ROUNDS_BETWEEN_RESETS = 4
 GONE = (OSError, http.client.HTTPException)
 
 
@@ -42,7 +47,7 @@ def template() -> str:
     return json.dumps({"Parameters": {"Label": {"Type": "String"}}, "Resources": topics, "Outputs": outputs})
 
 
-TEMPLATE = template()
+DEPLOY = urlencode({"TemplateBody": template(), "Parameters.member.1.ParameterKey": "Label"})
 
 
 class Client:
@@ -60,18 +65,17 @@ class Client:
     def admin(self, method: str, route: str) -> bytes:
         return self.send(method, f"/_cumulog/{route}")
 
-    def query(self, account: int, fields: dict[str, str], path: str = "/") -> bytes:
+    def query(self, account: int, form: str, path: str = "/") -> bytes:
         credential = f"AWS4-HMAC-SHA256 Credential={account + 1:012}/20260101/us-east-1/cloudformation/aws4_request"
         headers = {"authorization": credential, "content-type": "application/x-www-form-urlencoded"}
-        return self.send("POST", path, urlencode(fields), headers)
+        return self.send("POST", path, form, headers)
 
     def deploy(self, action: str, account: int, stack: str, label: str) -> None:
-        parameter = {"Parameters.member.1.ParameterKey": "Label", "Parameters.member.1.ParameterValue": label}
-        self.query(account, {"Action": action, "StackName": stack, "TemplateBody": TEMPLATE} | parameter)
+        self.query(account, f"Action={action}&StackName={stack}&{DEPLOY}&Parameters.member.1.ParameterValue={label}")
 
     def has_stack(self, account: int, stack: str) -> bool:
         try:
-            return b"CREATE_COMPLETE" in self.query(account, {"Action": "DescribeStacks", "StackName": stack})
+            return b"CREATE_COMPLETE" in self.query(account, f"Action=DescribeStacks&StackName={stack}")
         except RuntimeError as error:
             if "does not exist" in str(error):
                 return False
@@ -89,18 +93,29 @@ class Server:
         self.process.wait()
 
     def mebibytes(self) -> float:
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])) / 1024
+        return int(self.proc_stat()[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+    def cpu_seconds(self) -> float:
+        return sum(map(int, self.proc_stat()[11:13])) / os.sysconf("SC_CLK_TCK")
+
+    def proc_stat(self) -> list[str]:
+        return Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
 
 
 @contextmanager
-def serving(binary: Path, *flags: str | Path) -> Iterator[Server]:
+def serving(binary: Path, *arguments: str | Path) -> Iterator[Server]:
     began = time.perf_counter()
-    command = [binary, "--port", "0", *flags]
+    command = [binary, *arguments, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"RUST_LOG": "warn"}) as process:
         try:
             assert process.stdout
-            port = int(process.stdout.readline().rpartition(":")[2] or sys.exit("the server did not start"))
-            Client(port).query(0, {"Action": "ListStacks"})
+            line = process.stdout.readline()
+            if "every answer is equal" in line:
+                line = process.stdout.readline()
+            if "is listening" not in line:
+                sys.exit(f"the server did not start. {line}")
+            port = int(line.rpartition(":")[2])
+            Client(port).query(0, "Action=ListStacks")
             yield Server(process, port, time.perf_counter() - began)
         finally:
             process.kill()
@@ -112,91 +127,113 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def report(name: str, value: float, unit: str) -> None:
-    print(f"{name:58}{value:10.2f} {unit}", flush=True)
+def report(name: str, figures: str) -> None:
+    print(f"{name:48}{figures}", flush=True)
 
 
-def report_spread(name: str, work: Callable[[], object]) -> None:
-    times = sorted(1000 * seconds(work) for _ in range(SAMPLES))
-    median, high = statistics.median(times), times[len(times) * 99 // 100 - 1]
-    print(f"{name:58}{median:10.2f} ms (99th percentile {high:.2f}, slowest {times[-1]:.2f})", flush=True)
+def report_start(name: str, server: Server) -> None:
+    report(name, f"{server.seconds_to_start:.2f} s (CPU {server.cpu_seconds():.2f} s), {server.mebibytes():.0f} MiB")
 
 
-def fill(server: Server, stacks: int, commits: int) -> float:
-    """Creates the stacks, then updates them in turn. Gives the seconds that it took."""
-
-    def work(first: int) -> None:
-        client = Client(server.port)
-        for commit in (commit for commit in range(commits) if commit % stacks % CLIENTS == first):
-            action, stack = "CreateStack" if commit < stacks else "UpdateStack", commit % stacks
-            client.deploy(action, stack % ACCOUNTS, f"stack{stack}", f"label{commit}")
-
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        return seconds(lambda: list(pool.map(work, range(CLIENTS))))
+def report_once(name: str, server: Server, work: Callable[[], object]) -> None:
+    cpu = server.cpu_seconds()
+    report(name, f"{seconds(work):.2f} s (CPU {server.cpu_seconds() - cpu:.2f} s), {server.mebibytes():.0f} MiB")
 
 
-def measure_speed(binary: Path, scratch: Path, stacks: int, commits: int) -> None:
-    chance = random.Random(4566)
+def report_spread(name: str, work: Callable[[], object], before: Callable[[], object] = lambda: None) -> None:
+    times = []
+    for _ in range(SAMPLES):
+        before()
+        times.append(1000 * seconds(work))
+    median, high = statistics.median(times), statistics.quantiles(times, n=100, method="inclusive")[-1]
+    report(name, f"{median:.2f} ms (99th percentile {high:.2f}, slowest {max(times):.2f})")
 
-    def read_past(client: Client) -> None:
-        fields = {"Action": "DescribeStacks", "StackName": "stack0"}
-        client.query(0, fields, f"/_cumulog/at/{chance.randint(min(stacks, 1000), commits)}/")
 
-    recording = scratch / "session.jsonl"
+@dataclass
+class History:
+    stacks: int
+    commits: int
+    chance: random.Random = field(default_factory=lambda: random.Random(4566))
+
+    def fill(self, server: Server) -> None:
+        """Creates the stacks, then updates them in turn."""
+
+        def work(first: int) -> None:
+            client = Client(server.port)
+            for commit in range(self.commits):
+                if (stack := commit % self.stacks) % CLIENTS == first:
+                    action = "CreateStack" if commit < self.stacks else "UpdateStack"
+                    client.deploy(action, stack % ACCOUNTS, f"stack{stack}", f"label{commit}")
+
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            list(pool.map(work, range(CLIENTS)))
+
+    def any_commit(self) -> int:
+        """One at which the first stack exists."""
+        return self.chance.randint(min(self.stacks, 1000), self.commits)
+
+    def read(self, client: Client, commit: int) -> None:
+        client.query(0, "Action=DescribeStacks&StackName=stack0", f"/_cumulog/at/{commit}/")
+
+
+def measure_in_memory(binary: Path, recording: Path, history: History) -> None:
     with serving(binary, "--record", recording) as server:
-        report("the session, recorded", fill(server, stacks, commits), "s")
+        report_once("the session, in memory and recorded", server, lambda: history.fill(server))
         server.end(signal.SIGINT)
-    replay = [str(binary), "replay", str(recording)]
-    report("its replay", seconds(lambda: subprocess.run(replay, check=True, stdout=subprocess.DEVNULL)), "s")
-
-    with serving(binary) as server:
-        report("the session, in memory", fill(server, stacks, commits), "s")
-        report("memory", server.mebibytes(), "MiB")
-        client, names = Client(server.port), itertools.count()
-        report_spread("snapshot save", lambda: client.admin("PUT", f"snapshots/s{next(names)}"))
+    # The replay ends as a server with the same history, which saves making it again.
+    with serving(binary, "replay", recording, "--serve") as server:
+        report_start("its replay", server)
+        client, names, pick = Client(server.port), itertools.count(), history.chance.randrange
+        report_spread("a read at a random past commit", lambda: history.read(client, history.any_commit()))
         report_spread(
-            "snapshot restore", lambda: client.admin("POST", f"snapshots/s{chance.randrange(SAMPLES)}/restore")
+            "snapshot save",
+            lambda: client.admin("PUT", f"snapshots/s{next(names)}"),
+            before=lambda: client.admin("POST", f"snapshots/{history.any_commit()}/restore"),
         )
-        report_spread("a read at a random past commit", lambda: read_past(client))
+        report_spread("snapshot restore", lambda: client.admin("POST", f"snapshots/s{pick(SAMPLES)}/restore"))
+    recording.unlink()
 
-    data = ["--data-dir", str(scratch / "data")]
-    with serving(binary, *data) as server:
-        report("the session, with a data directory", fill(server, stacks, commits), "s")
-    # A start tidies the directory, so the clean stop is measured on a history of its own.
-    with serving(binary, *data) as server:
-        report("start after a kill", server.seconds_to_start, "s")
-    data = ["--data-dir", str(scratch / "stopped")]
-    with serving(binary, *data) as server:
-        fill(server, stacks, commits)
-        report("a clean stop", seconds(lambda: server.end(signal.SIGINT)), "s")
-    with serving(binary, *data) as server:
-        report("start after a clean stop", server.seconds_to_start, "s")
-        report("memory", server.mebibytes(), "MiB")
+
+def measure_on_disk(binary: Path, scratch: Path, history: History) -> None:
+    stopped, killed = scratch / "stopped", scratch / "killed"
+    with serving(binary, "--data-dir", stopped) as server:
+        report_once("the session, with a data directory", server, lambda: history.fill(server))
+        # The files of a frozen process are those that a kill would leave.
+        server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(server.process.pid, os.WUNTRACED)
+        shutil.copytree(stopped, killed)
+        os.sync()
+        server.process.send_signal(signal.SIGCONT)
+        report("a clean stop", f"{seconds(lambda: server.end(signal.SIGINT)):.2f} s")
+    report("the data directory", f"{sum(path.stat().st_size for path in stopped.rglob('*')) / 2**20:.0f} MiB")
+    with serving(binary, "--data-dir", killed) as server:
+        report_start("start after a kill", server)
+    with serving(binary, "--data-dir", stopped) as server:
+        report_start("start after a clean stop", server)
         client = Client(server.port)
-        report(
-            "the first read of the last commit but one",
-            seconds(lambda: client.admin("GET", f"at/{commits - 1}/?Action=ListStacks")),
-            "s",
-        )
-        report_spread("later reads at a random past commit", lambda: read_past(client))
-        report("compact", seconds(lambda: client.admin("POST", "compact")), "s")
+        report_once("then the first read of the past", server, lambda: history.read(client, history.commits - 1))
+        report_spread("later reads at a random past commit", lambda: history.read(client, history.any_commit()))
+        report_once("compact", server, lambda: client.admin("POST", "compact"))
         server.end(signal.SIGINT)
-    with serving(binary, *data) as server:
-        report("start after that", server.seconds_to_start, "s")
+    with serving(binary, "--data-dir", stopped) as server:
+        report_start("start after that and a clean stop", server)
 
 
 @dataclass
 class Round:
-    """What was answered before one kill."""
+    """The clients of one server, and what they had been answered when it was killed."""
 
+    account: int
+    is_over: bool = False
     #: Each stack with the times at which it was asked for and answered.
     stacks: list[tuple[str, float, float]] = field(default_factory=list)
     #: From a save to the answer to its restore. A write in between may rightly be undone.
     windows: list[list[float]] = field(default_factory=list)
     undone: list[str] = field(default_factory=list)
-    snapshots: list[str] = field(default_factory=list)
-    compactions: int = 0
+    saved_at: int = 0
     last_commit: int = 0
+    compactions: int = 0
+    is_compacting: bool = False
 
     def lasting(self) -> list[str]:
         def is_clear(asked: float, answered: float) -> bool:
@@ -204,68 +241,90 @@ class Round:
 
         return [name for name, asked, answered in self.stacks if is_clear(asked, answered)]
 
+    def has_had_enough(self) -> bool:
+        has_rewound = len(self.undone) >= LEAST_RESTORES and self.compactions >= LEAST_COMPACTIONS
+        return has_rewound and len(self.lasting()) >= LEAST_STACKS
+
+    def await_stacks(self, more: int) -> None:
+        """Paces by progress and not by time, so that a slow machine gets the same mixture."""
+        wanted = len(self.stacks) + more
+        while len(self.stacks) < wanted and not self.is_over:
+            time.sleep(0.001)
+
     def write(self, client: Client, prefix: str) -> None:
         for count in itertools.count():
             asked = time.monotonic()
-            client.deploy("CreateStack", 0, f"{prefix}-{count}", "x")
+            client.deploy("CreateStack", self.account, f"{prefix}-{count}", "x")
             self.stacks.append((f"{prefix}-{count}", asked, time.monotonic()))
 
     def restore(self, client: Client, prefix: str) -> None:
         for name in (f"{prefix}-{count}" for count in itertools.count()):
-            time.sleep(0.03)
+            self.await_stacks(25)
             self.windows.append([time.monotonic(), float("inf")])
-            client.admin("PUT", f"snapshots/{name}")
-            self.snapshots.append(name)
-            client.deploy("CreateStack", 0, name, "x")
-            self.last_commit = json.loads(client.admin("POST", f"snapshots/{name}/restore"))["commit"]
+            self.saved_at = json.loads(client.admin("PUT", f"snapshots/s{self.account}"))["commit"]
+            client.deploy("CreateStack", self.account, name, "x")
+            self.last_commit = json.loads(client.admin("POST", f"snapshots/s{self.account}/restore"))["commit"]
             self.windows[-1][1] = time.monotonic()
             self.undone.append(name)
 
     def compact(self, client: Client, _: str) -> None:
-        while True:
-            time.sleep(0.05)
+        while not self.is_over:
+            self.is_compacting = True
             client.admin("POST", "compact")
+            self.is_compacting = False
             self.compactions += 1
+            self.await_stacks(60)
+
+    def run(self, server: Server, chance: random.Random) -> None:
+        def until_killed(work: Callable[[Client, str], None], prefix: str) -> None:
+            with suppress(*GONE):
+                work(Client(server.port), prefix)
+
+        jobs = [self.write] * CLIENTS + [self.restore, self.compact]
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            running = [pool.submit(until_killed, job, f"c{number}") for number, job in enumerate(jobs)]
+            while not self.has_had_enough() and not any(job.done() for job in running):
+                time.sleep(0.005)
+            time.sleep(chance.uniform(0, 0.2))
+            has_died = server.process.poll() is not None
+            server.end(signal.SIGKILL)
+            self.is_over = True
+        for job in running:
+            job.result()
+        if has_died or not self.has_had_enough():
+            sys.exit("the server broke off before it was killed")
 
     def losses(self, client: Client) -> list[str]:
-        client.admin("GET", "verify")
-        snapshots = {snapshot["name"] for snapshot in json.loads(client.admin("GET", "snapshots"))}
-        is_behind = json.loads(client.admin("GET", "health"))["commit"] < self.last_commit
+        snapshots = {snapshot["name"]: snapshot["commit"] for snapshot in json.loads(client.admin("GET", "snapshots"))}
+        head = json.loads(client.admin("GET", "health"))["commit"]
         return (
-            [f"stack {name}" for name in self.lasting() if not client.has_stack(0, name)]
-            + [f"restore of {name}" for name in self.undone if client.has_stack(0, name)]
-            + [f"snapshot {name}" for name in self.snapshots if name not in snapshots]
-            + [f"commit {self.last_commit}"] * is_behind
+            [f"stack {name}" for name in self.lasting() if not client.has_stack(self.account, name)]
+            + [f"restore of {name}" for name in self.undone if client.has_stack(self.account, name)]
+            + [f"snapshot at {self.saved_at}"] * (snapshots.get(f"s{self.account}", 0) < self.saved_at)
+            + [f"commit {self.last_commit}"] * (head < self.last_commit)
         )
 
 
-def until_killed(work: Callable[[Client, str], None], port: int, prefix: str) -> None:
-    with suppress(*GONE):
-        work(Client(port), prefix)
-
-
-def survive_kills(binary: Path, scratch: Path, count: int) -> None:
-    chance, rounds, losses = random.Random(4566), [Round()], []
+def survive_kills(binary: Path, data: Path, count: int) -> None:
+    chance, reset_at = random.Random(4566), 0
+    rounds: list[Round] = []
     for number in range(count + 1):
-        with serving(binary, "--data-dir", scratch / "data") as server, ThreadPoolExecutor(5) as pool:
-            losses += rounds[-1].losses(client := Client(server.port))
-            if number == count:
-                break
+        with serving(binary, "--data-dir", data) as server:
+            client = Client(server.port)
+            client.admin("GET", "verify")
+            if losses := [loss for earlier in rounds[reset_at:] for loss in earlier.losses(client)]:
+                sys.exit(f"lost by kill {number}: {', '.join(losses)}")
             # Keeps compactions short enough that kills land in every part of them.
-            if number % 4 == 0:
+            if number % ROUNDS_BETWEEN_RESETS == 0:
                 client.admin("POST", "reset")
-            rounds.append(this := Round())
-            jobs = [this.write, this.write, this.write, this.restore, this.compact]
-            running = [pool.submit(until_killed, job, server.port, f"r{number}-{n}") for n, job in enumerate(jobs)]
-            time.sleep(chance.uniform(0.02, 0.4))
-            server.end(signal.SIGKILL)
-            for job in running:
-                job.result()
+                reset_at = number
+            if number < count:
+                rounds.append(Round(account=number))
+                rounds[-1].run(server, chance)
     stacks, restores = sum(len(it.lasting()) for it in rounds), sum(len(it.undone) for it in rounds)
-    compactions = sum(it.compactions for it in rounds)
-    print(f"{count} kills; checked {stacks} stacks and {restores} restores, amid {compactions} compactions")
-    print(f"lost: {', '.join(losses) or 'nothing'}")
-    sys.exit(bool(losses))
+    compactions, amid = sum(it.compactions for it in rounds), sum(it.is_compacting for it in rounds)
+    print(f"{count} kills, {amid} of them amid a compaction")
+    print(f"lost none of {stacks} stacks and {restores} restores, through {compactions} compactions")
 
 
 def main() -> None:
@@ -276,11 +335,14 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=200)
     arguments = parser.parse_args()
+    binary = arguments.binary.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.what == "speed":
-            measure_speed(arguments.binary.resolve(), Path(scratch), arguments.stacks, arguments.commits)
+            history = History(arguments.stacks, arguments.commits)
+            measure_in_memory(binary, Path(scratch, "session.jsonl"), history)
+            measure_on_disk(binary, Path(scratch), history)
         else:
-            survive_kills(arguments.binary.resolve(), Path(scratch), arguments.rounds)
+            survive_kills(binary, Path(scratch), arguments.rounds)
 
 
 if __name__ == "__main__":
