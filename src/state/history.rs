@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use imbl::Vector;
 use serde::{Deserialize, Serialize};
 
+use super::journal::Journal;
 use crate::events::*;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     /// Oldest first.
-    pub entries: Vector<Entry>,
-    pub operations: Vector<Arc<OperationRecord>>,
-    subjects: Vector<Subject>,
+    pub entries: Journal<Entry>,
+    pub operations: Journal<Arc<OperationRecord>>,
+    subjects: Journal<Subject>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

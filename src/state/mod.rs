@@ -10,6 +10,7 @@ mod control;
 mod drift;
 mod history;
 mod inventory;
+mod journal;
 mod stack;
 mod stack_sets;
 mod stacks;
