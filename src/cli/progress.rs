@@ -1,26 +1,52 @@
 //! Progress of long work. It is drawn on standard error, only on a terminal, and leaves nothing behind.
 
+use std::io::{self, Read};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub fn of_bytes(doing: &'static str, total: Option<u64>) -> ProgressBar {
-    let template = total.map_or("{spinner} {msg} {bytes}", |_| "{spinner} {msg} {wide_bar} {bytes}/{total_bytes}");
-    show(doing, total, template)
+#[derive(Clone, Copy)]
+pub enum Measure {
+    Time,
+    Bytes,
+    BytesOf(u64),
+    CountOf(u64),
 }
 
-pub fn of_count(doing: &'static str, total: usize) -> ProgressBar {
-    show(doing, Some(total as u64), "{spinner} {msg} {wide_bar} {pos}/{len}")
-}
-
-pub fn of_time(doing: &'static str) -> ProgressBar {
-    show(doing, None, "{spinner} {msg} {elapsed}")
-}
-
-fn show(doing: &'static str, total: Option<u64>, template: &str) -> ProgressBar {
-    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_finish(ProgressFinish::AndClear);
-    let bar =
-        bar.with_message(doing).with_style(ProgressStyle::with_template(template).expect("the templates are ours"));
+pub fn show(doing: &'static str, measure: Measure) -> ProgressBar {
+    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    go_on(&bar, doing, measure);
     bar.enable_steady_tick(Duration::from_millis(100));
     bar
+}
+
+/// Begins the next part of the work.
+pub fn go_on(bar: &ProgressBar, doing: &'static str, measure: Measure) {
+    let (figures, total) = match measure {
+        Measure::Time => ("{elapsed}", 0),
+        Measure::Bytes => ("{bytes}", 0),
+        Measure::BytesOf(total) => ("{wide_bar} {bytes}/{total_bytes}", total),
+        Measure::CountOf(total) => ("{wide_bar} {pos}/{len}", total),
+    };
+    let style = ProgressStyle::with_template(&format!("{{spinner}} {doing} {figures}"));
+    bar.set_style(style.expect("the templates are ours"));
+    bar.update(|state| {
+        state.set_pos(0);
+        state.set_len(total);
+    });
+    bar.force_draw();
+}
+
+/// Counts the bytes, and then shows the time that the receiver takes over them, so that the bar never stands full.
+pub fn then_waiting(bar: &ProgressBar, bytes: impl Read, doing: &'static str) -> impl Read {
+    struct End(ProgressBar, &'static str);
+
+    impl Read for End {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            go_on(&self.0, self.1, Measure::Time);
+            Ok(0)
+        }
+    }
+
+    bar.wrap_read(bytes).chain(End(bar.clone(), doing))
 }

@@ -5,7 +5,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use super::{output, progress, serve};
+use super::progress::{self, Measure};
+use super::{output, serve};
 use crate::history::recording::{Mismatch, Outcome, Replay, Replayed};
 use crate::server::{self, ListenOptions, Listening};
 
@@ -43,13 +44,11 @@ struct Verdict<'a> {
 
 pub fn run(ReplayCommand { file, until, serve, json, listen }: ReplayCommand) -> Result<ExitCode> {
     serve::block_on(tracing::Level::WARN, async {
-        let replay = {
-            let _progress = progress::of_time("Reading");
-            Replay::open(&file)?
-        };
+        let progress = progress::show("Reading", Measure::Time);
+        let replay = Replay::open(&file)?;
         let (runtime, count) = (replay.runtime.clone(), replay.request_count());
         ensure!(until.is_none_or(|until| until <= count), "{} holds only {count} requests", file.display());
-        let progress = progress::of_count("Replaying", until.unwrap_or(count));
+        progress::go_on(&progress, "Replaying", Measure::CountOf(until.unwrap_or(count) as u64));
         // As a task it shares a thread with the request that it is waiting for.
         let outcome = tokio::spawn(replay.run(server::routes(&runtime), until, move || progress.inc(1))).await??;
         let verdict = Verdict::of(&outcome);

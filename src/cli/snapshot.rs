@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::client::Client;
 use super::output::{self, Styled};
-use super::progress;
+use super::progress::{self, Measure};
 use crate::log::{Position, SnapshotName, archive, files};
 use crate::runtime::Amended;
 use crate::server::admin::ListedSnapshot;
@@ -71,7 +71,7 @@ pub fn run(SnapshotCommand { action, client }: SnapshotCommand) -> Result<()> {
 
 pub fn compact(client: &Client) -> Result<()> {
     let compacted: Amended = {
-        let _progress = progress::of_time("Compacting");
+        let _progress = progress::show("Compacting", Measure::Time);
         client.post("compact", &())?
     };
     client.print(&compacted, |done| {
@@ -93,24 +93,29 @@ fn list(snapshots: &[ListedSnapshot]) -> Styled {
 
 /// Gives the file's size.
 fn export(client: &Client, name: &Position, path: &Path) -> Result<u64> {
-    let (progress, mut size) = (progress::of_bytes("Exporting", None), 0);
+    let (progress, mut size) = (progress::show("Exporting", Measure::Bytes), 0);
     let download = client.download(&format!("snapshots/{name}/export"))?;
     files::write_atomically(path, |file| {
         size = io::copy(&mut progress.wrap_read(download), file)?;
         file.flush()?;
         file.get_mut().rewind()?;
-        check(*file.get_ref())
+        progress::go_on(&progress, "Checking", Measure::BytesOf(size));
+        check(progress.wrap_read(*file.get_ref()))?;
+        progress::go_on(&progress, "Saving", Measure::Time);
+        Ok(())
     })?;
     Ok(size)
 }
 
 fn import(client: &Client, name: &SnapshotName, path: &Path) -> Result<Amended> {
     let mut file = File::open(path)?;
-    let size = Some(file.metadata()?.len());
+    let size = Measure::BytesOf(file.metadata()?.len());
+    let progress = progress::show("Checking", size);
     // The server would refuse it too, but could break the upload off before its reason is heard.
-    check(progress::of_bytes("Checking", size).wrap_read(&file))?;
+    check(progress.wrap_read(&file))?;
     file.rewind()?;
-    client.upload(&format!("snapshots/{name}/import"), &mut progress::of_bytes("Importing", size).wrap_read(file))
+    progress::go_on(&progress, "Sending", size);
+    client.upload(&format!("snapshots/{name}/import"), &mut progress::then_waiting(&progress, file, "Importing"))
 }
 
 fn check(export: impl Read) -> Result<()> {

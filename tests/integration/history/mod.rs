@@ -1,6 +1,8 @@
 //! Snapshots, time travel, recordings and the data directory.
 
 mod past;
+#[cfg(target_os = "linux")]
+mod progress;
 mod replay;
 mod rollouts;
 mod samples;
