@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::events::{CommitNumber, Hash};
 use crate::log::{Blobs, Directory, Landmark, MEMORY_BYTES, SnapshotName, Staged, Timeline, archive};
+use crate::runtime::wall_clock;
 use crate::state::State;
 
 /// Of all the objects in one import to a data directory.
@@ -59,7 +60,12 @@ pub fn start_from(source: &Path, empty: Timeline, blobs: &Blobs) -> Result<Timel
             "the data directory already has a history; leave out --from, or use `cumulog snapshot import`"
         );
         let landmarks = if source.is_dir() { from_directory(source, blobs)? } else { from_export(source, blobs)? };
-        landmarks.last().map_or(Ok(empty.clone()), |present| empty.rebuilt(&landmarks, present.state.commit))
+        let Some(Landmark { state: present, .. }) = landmarks.last() else { return Ok(empty) };
+        let mut timeline = empty.rebuilt(&landmarks, present.commit)?;
+        // Before there is a writer, whose first act would be to time out all that was waiting.
+        let now = wall_clock() + present.control.clock_offset;
+        timeline.append_own("StartFrom", now, vec![present.shift_to(now)])?;
+        Ok(timeline)
     };
     start().with_context(|| format!("cannot start from {}", source.display()))
 }

@@ -15,6 +15,7 @@ use crate::state::State;
 
 const MAGIC: &str = "cumulog snapshot ";
 const LONGEST_LINE: u64 = 1024;
+/// In an export, which may come from anyone.
 const LARGEST_STATE: u64 = 1 << 30;
 const CUT_OFF: &str = "it is cut off";
 
@@ -44,7 +45,10 @@ impl<W: Write> Writer<W> {
 
     pub fn object(&mut self, hash: Hash, size: u64, body: impl Read) -> Result<()> {
         self.line(&Line::Object { hash, size })?;
-        ensure!(io::copy(&mut body.take(size), &mut self.0)? == size, "the object {hash} is cut off");
+        let mut body = Hashing::new(body.take(size));
+        ensure!(io::copy(&mut body, &mut self.0)? == size, "the object {hash} is cut off");
+        // Or the damage would be sealed in, and show only when the export is needed.
+        ensure!(body.hash() == hash, "the object {hash} is damaged");
         Ok(())
     }
 
@@ -73,14 +77,31 @@ impl Checked {
 }
 
 /// Hands each object, with its size, to `take` as it comes by, which is before the checksum is known.
-pub fn read(from: impl BufRead, mut take: impl FnMut(Hash, u64, &mut dyn Read) -> Result<()>) -> Result<Checked> {
+pub fn read(from: impl BufRead, take: impl FnMut(Hash, u64, &mut dyn Read) -> Result<()>) -> Result<Checked> {
+    read_within(from, LARGEST_STATE, take)
+}
+
+pub(super) fn write_baseline(to: impl Write, state: &State) -> Result<()> {
+    Writer::begin(to, None, state)?.end()
+}
+
+/// With no limit: whatever state a server has held, its data directory must open again.
+pub(super) fn read_baseline(from: impl BufRead) -> Result<State> {
+    read_within(from, u64::MAX, |_, _, _| Ok(()))?.state()
+}
+
+fn read_within(
+    from: impl BufRead,
+    largest_state: u64,
+    mut take: impl FnMut(Hash, u64, &mut dyn Read) -> Result<()>,
+) -> Result<Checked> {
     let mut from = Hashing::new(from);
     let mut magic = Vec::new();
     from.by_ref().take(MAGIC.len() as u64).read_to_end(&mut magic)?;
     ensure!(magic == MAGIC.as_bytes(), "it is not a snapshot that cumulog exported");
     check_format(from.json_line()?)?;
     let Line::Name(name) = from.json_line()? else { bail!("it is damaged: its name is missing") };
-    let state = from.line(LARGEST_STATE)?;
+    let state = from.line(largest_state)?;
     loop {
         let so_far = from.hash();
         match from.json_line()? {

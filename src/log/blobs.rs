@@ -1,7 +1,7 @@
 //! Object bodies, stored once by hash and apart from the events.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
@@ -10,13 +10,12 @@ use bytes::Bytes;
 use sha2::{Digest, Sha256};
 use tempfile::{NamedTempFile, TempPath};
 
+use super::files;
 use crate::events::{Extent, Hash};
 
 /// The most that a server with no data directory holds.
 pub const MEMORY_BYTES: usize = 2 << 30;
 const DIRECTORY: &str = "objects";
-/// Of the files of uploads that are still arriving.
-const SPOOL_PREFIX: &str = "incoming-";
 
 pub enum Blobs {
     Memory(RwLock<Memory>),
@@ -59,11 +58,8 @@ impl Blobs {
     /// For a data directory that this process has locked, as it removes the uploads that a crash cut short.
     pub fn open(data_directory: &Path) -> io::Result<Blobs> {
         let directory = data_directory.join(DIRECTORY);
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&directory)?;
-        remove_files(&directory, |name| name.starts_with(SPOOL_PREFIX))?;
+        files::private_directory(&directory)?;
+        files::remove_drafts(&directory)?;
         Ok(Blobs::Disk(directory))
     }
 
@@ -133,7 +129,7 @@ impl Blobs {
     /// A store in memory has no disk to spool to.
     pub fn spool(&self) -> io::Result<Spool> {
         let Blobs::Disk(directory) = self else { return Err(ErrorKind::Unsupported.into()) };
-        Ok(Spool { file: NamedTempFile::with_prefix_in(SPOOL_PREFIX, directory)?, digest: Sha256::new(), size: 0 })
+        Ok(Spool { file: files::draft_in(directory)?, digest: Sha256::new(), size: 0 })
     }
 
     /// Call it before the commit that names the hash. Read the body from the store afterwards.
@@ -151,7 +147,7 @@ impl Blobs {
                 match &staged.place {
                     Place::File(spooled) => fs::rename(spooled, path),
                     Place::Memory(bytes) => {
-                        let mut file = NamedTempFile::with_prefix_in(SPOOL_PREFIX, directory)?;
+                        let mut file = files::draft_in(directory)?;
                         file.write_all(bytes)?;
                         file.persist(path).map(drop).map_err(io::Error::from)
                     }
@@ -169,21 +165,11 @@ impl Blobs {
                 memory.bytes = memory.blobs.values().map(Bytes::len).sum();
                 Ok(())
             }
-            Blobs::Disk(directory) => remove_files(directory, |name| {
+            Blobs::Disk(directory) => files::remove_where(directory, |name| {
                 hex::FromHex::from_hex(name).is_ok_and(|hash| !wanted.contains(&Hash(hash)))
             }),
         }
     }
-}
-
-fn remove_files(directory: &Path, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
-    for entry in fs::read_dir(directory)? {
-        let entry = entry?;
-        if entry.file_name().to_str().is_some_and(&is_unwanted) {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
 }
 
 impl Memory {

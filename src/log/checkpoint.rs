@@ -2,24 +2,26 @@
 //!
 //! It is only a cache. Its bytes follow the shape of the projections, so only the build that wrote it reads it.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
-use std::sync::{Arc, LazyLock, PoisonError};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
 use super::disk::Disk;
-use super::timeline::Index;
+use super::index::Index;
 use super::{Log, Timeline, codec, files};
 use crate::state::{Stack, State};
 
 const FILE: &str = "checkpoint";
 /// The most that a start after a kill has to fold.
-const EVENTS_BETWEEN_CHECKPOINTS: usize = 200_000;
+const EVENTS_BETWEEN_CHECKPOINTS: usize = 400_000;
 /// A shorter log is folded in a few milliseconds, and is then checked in full on every start.
 const EVENTS_WORTH_A_CHECKPOINT: usize = 2000;
-const SHARES: usize = 4;
+const STACKS_PER_PART: usize = 64;
+const THREADS: usize = 4;
+const NO_LIMIT: usize = usize::MAX / 2;
 
 /// A line that tells this build from any other.
 static BUILD: LazyLock<Option<String>> = LazyLock::new(|| {
@@ -84,41 +86,58 @@ pub(super) fn read(log: &Log) -> Option<(Index, State)> {
 }
 
 fn read_from(disk: &Disk) -> Result<Option<(Index, State)>> {
-    let bytes = match fs::read(disk.file(FILE)) {
+    let mut file = match File::open(disk.file(FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes?,
+        file => BufReader::new(file?),
     };
-    let (index, state) = decode(bytes.strip_prefix(build()?).context("another build of cumulog wrote it")?)?;
+    let build = build()?;
+    ensure!(file.fill_buf()?.starts_with(build), "another build of cumulog wrote it");
+    file.consume(build.len());
+    let (index, state) = decode(file)?;
     ensure!(state.commit <= disk.last()?, "it is ahead of the log");
     Ok(Some((index, state)))
 }
 
-/// Parts, each after its length: all but the stacks, and then the stacks in shares that are decoded side by side.
+/// Parts, each after its length: all but the stacks, and then a few stacks at a time, to be decoded side by side.
 pub(super) fn encode(to: &mut impl Write, index: &Index, state: &State) -> Result<()> {
     let mut write = |part: Vec<u8>| to.write_all(&(part.len() as u64).to_be_bytes()).and_then(|()| to.write_all(&part));
-    write(codec::seal(&(index, State { stacks: state.stacks.emptied(), ..state.clone() }))?)?;
     let stacks: Vec<_> = state.stacks.all().collect();
-    let mut shares = stacks.chunks(stacks.len().div_ceil(SHARES).max(1));
-    (0..SHARES).try_for_each(|_| Ok(write(codec::seal(&shares.next().unwrap_or_default())?)?))
+    write(codec::seal(&(index, State { stacks: state.stacks.emptied(), ..state.clone() }, stacks.len()))?)?;
+    stacks.chunks(STACKS_PER_PART).try_for_each(|stacks| Ok(write(codec::seal(&stacks)?)?))
 }
 
-pub(super) fn decode(mut bytes: &[u8]) -> Result<(Index, State)> {
-    const NO_LIMIT: usize = usize::MAX / 2;
-    let mut next_part = || {
-        let length = u64::from_be_bytes(bytes.split_off(..8)?.try_into().ok()?);
-        bytes.split_off(..usize::try_from(length).ok()?)
+pub(super) fn decode(from: impl BufRead + Send) -> Result<(Index, State)> {
+    let (from, mut first) = (Mutex::new(from), Vec::new());
+    read_part(&from, &mut first)?;
+    let decode_stacks = || {
+        let (mut stacks, mut part) = (Vec::new(), Vec::new());
+        while read_part(&from, &mut part)? {
+            stacks.extend(codec::unseal::<Vec<Arc<Stack>>, NO_LIMIT>(&part)?);
+        }
+        anyhow::Ok(stacks)
     };
-    let parts = (0..=SHARES).map(|_| next_part().context("it is cut off")).collect::<Result<Vec<_>>>()?;
     std::thread::scope(|scope| {
-        let decode_share = codec::unseal::<Vec<Arc<Stack>>, NO_LIMIT>;
-        let shares: Vec<_> = parts[1..].iter().map(|part| scope.spawn(move || decode_share(part))).collect();
-        let (index, mut state) = codec::unseal::<(Index, State), NO_LIMIT>(parts[0])?;
-        for share in shares {
-            let stacks = share.join().ok().context("reading it hit a bug")??;
+        let threads = [(); THREADS].map(|()| scope.spawn(decode_stacks));
+        let (index, mut state, count) = codec::unseal::<(Index, State, usize), NO_LIMIT>(&first)?;
+        for thread in threads {
+            let stacks = thread.join().ok().context("reading it hit a bug")??;
             stacks.into_iter().for_each(|stack| state.stacks.insert(stack));
         }
+        ensure!(state.stacks.all().count() == count, "it is cut off");
         Ok((index, state))
     })
+}
+
+/// False at the end. The buffer is used again, as touching new memory is half the cost of a start.
+fn read_part(from: &Mutex<impl BufRead>, part: &mut Vec<u8>) -> Result<bool> {
+    let (mut from, mut length) = (from.lock().unwrap_or_else(PoisonError::into_inner), [0; 8]);
+    part.clear();
+    if from.fill_buf()?.is_empty() {
+        return Ok(false);
+    }
+    from.read_exact(&mut length)?;
+    from.by_ref().take(u64::from_be_bytes(length)).read_to_end(part)?;
+    Ok(true)
 }
 
 fn build() -> Result<&'static [u8]> {

@@ -24,7 +24,7 @@ const NOT_OURS: &str = "it holds files that are not cumulog's";
 pub struct Directory {
     /// As the user knows it.
     pub(super) name: PathBuf,
-    path: PathBuf,
+    pub(super) path: PathBuf,
     current: Mutex<CommitNumber>,
     head: Mutex<File>,
     _lock: File,

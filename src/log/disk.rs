@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use arc_swap::ArcSwapOption;
 
 use super::directory::{Directory, HEAD, Lease};
-use super::{archive, codec, files};
+use super::{EMPTY, archive, codec, files};
 use crate::events::{Commit, CommitNumber};
 use crate::state::State;
 
@@ -31,7 +31,7 @@ impl Disk {
     pub(super) fn open(directory: Directory) -> Result<Disk> {
         let (floor, others) = (directory.current(), directory.other_logs()?);
         let (answered, path) = (directory.answered()?.max(floor), directory.log_path(floor));
-        let is_new = answered == CommitNumber(0) && others.is_empty();
+        let is_new = answered == EMPTY && others.is_empty();
         ensure!(is_new || path.exists(), "it is damaged: log-{floor} is missing");
         let disk = Disk::at(Arc::new(directory), floor)?;
         let last = disk.last()?;
@@ -41,6 +41,7 @@ impl Disk {
              To go on from what is left, delete its {HEAD} file"
         );
         others.iter().try_for_each(fs::remove_dir_all)?;
+        [&disk.directory.path, &path].into_iter().try_for_each(|path| files::remove_drafts(path))?;
         Ok(disk)
     }
 
@@ -81,7 +82,7 @@ impl Disk {
     }
 
     pub(super) fn last(&self) -> Result<CommitNumber> {
-        self.commits()?.last()?.map_or(Ok(CommitNumber(0)), |(key, _)| number(&key))
+        self.commits()?.last()?.map_or(Ok(EMPTY), |(key, _)| number(&key))
     }
 
     pub(super) fn range(&self, numbers: RangeInclusive<CommitNumber>) -> impl Iterator<Item = Result<Arc<Commit>>> {
@@ -101,12 +102,12 @@ impl Disk {
 
     pub(super) fn put_baseline(&self, number: CommitNumber, state: &State) -> Result<()> {
         let path = self.file(&format!("baseline-{number}"));
-        files::write_atomically(&path, |file| archive::Writer::begin(file, None, state)?.end())
+        files::write_atomically(&path, |file| archive::write_baseline(file, state))
     }
 
     pub(super) fn baseline(&self, number: CommitNumber) -> Result<State> {
         let name = format!("baseline-{number}");
-        let read = || archive::read(BufReader::new(File::open(self.file(&name))?), |_, _, _| Ok(()))?.state();
+        let read = || archive::read_baseline(BufReader::new(File::open(self.file(&name))?));
         read().with_context(|| format!("log-{}/{name}", self.floor))
     }
 

@@ -1,10 +1,13 @@
 //! Files that may hold secrets, and so are for their owner's eyes only.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
 use anyhow::Result;
+use tempfile::NamedTempFile;
+
+const DRAFT_PREFIX: &str = ".cumulog-draft-";
 
 pub fn private_directory(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
@@ -21,13 +24,35 @@ pub fn private_file(path: &Path) -> io::Result<File> {
     options.read(true).write(true).create(true).truncate(false).open(path)
 }
 
-/// The file appears whole or not at all.
+/// The file appears whole or not at all, and is then on the disk.
 pub fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = tempfile::NamedTempFile::new_in(parent)?;
+    let draft = draft_in(parent)?;
     let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file());
     write(&mut writer)?;
     writer.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
     draft.persist(path).map_err(|failure| failure.error)?;
+    // Not every system can sync a directory.
+    let _ = File::open(parent).and_then(|parent| parent.sync_all());
+    Ok(())
+}
+
+/// A file that goes when it is dropped, unless it has been given its name.
+pub(super) fn draft_in(directory: &Path) -> io::Result<NamedTempFile> {
+    NamedTempFile::with_prefix_in(DRAFT_PREFIX, directory)
+}
+
+/// Those that a kill left behind. For a directory that this process has locked.
+pub(super) fn remove_drafts(directory: &Path) -> io::Result<()> {
+    remove_where(directory, |name| name.starts_with(DRAFT_PREFIX))
+}
+
+pub(super) fn remove_where(directory: &Path, is_unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        if entry.file_name().to_str().is_some_and(&is_unwanted) {
+            fs::remove_file(entry.path())?;
+        }
+    }
     Ok(())
 }

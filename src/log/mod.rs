@@ -7,10 +7,13 @@ mod codec;
 mod directory;
 mod disk;
 pub mod files;
+mod index;
 mod memory;
 mod position;
 #[cfg(test)]
 mod samples;
+#[cfg(test)]
+pub mod schema;
 mod timeline;
 mod verify;
 
@@ -28,8 +31,11 @@ pub use directory::Directory;
 pub use position::{Position, SnapshotName};
 pub use timeline::{Landmark, Timeline};
 
-use crate::events::{Commit, CommitNumber};
+use crate::events::{Commit, CommitNumber, Event, HistoryEvent};
 use crate::state::State;
+
+/// Where every history begins.
+const EMPTY: CommitNumber = CommitNumber(0);
 
 type Commits<'a> = Box<dyn Iterator<Item = Result<Arc<Commit>>> + 'a>;
 
@@ -117,4 +123,12 @@ impl Log {
             Log::Disk(disk) => format!("cannot {verb} the data directory {}", disk.directory.name.display()),
         }
     }
+}
+
+fn next(number: CommitNumber) -> CommitNumber {
+    CommitNumber(number.0.saturating_add(1))
+}
+
+fn loads_baseline(commit: &Commit) -> bool {
+    matches!(commit.events.first(), Some(Event::History(HistoryEvent::BaselineLoaded)))
 }

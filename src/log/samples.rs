@@ -1,9 +1,10 @@
-//! Every kind of event is in the newest samples in `migrations/`, so its bytes are pinned.
+//! `migrations/` pins the bytes of a commit: every kind of event is in the samples, and every type is described.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::schema::{self, Encoding};
 use super::{Directory, FORMAT, Timeline};
 use crate::events::{Commit, CommitNumber, Event};
 
@@ -34,4 +35,15 @@ fn every_kind_of_event_is_in_the_samples() {
     // A variant that only wraps other events gives none of them its name.
     missing.retain(|kind| !sampled.iter().any(|(name, json)| name == kind || json.contains(&format!("{{\"{kind}\":"))));
     assert!(missing.is_empty(), "{missing:?} are in no sample; migrations/README.md says how to add them");
+}
+
+#[test]
+fn commits_have_the_frozen_types() {
+    schema::assert_frozen::<Commit>(Encoding::Bincode);
+}
+
+#[test]
+#[ignore = "it rewrites the types of the newest format"]
+fn write_the_format_of_commits() {
+    schema::freeze::<Commit>(Encoding::Bincode);
 }

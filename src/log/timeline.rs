@@ -5,17 +5,15 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
-use imbl::OrdMap;
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Log, Position, checkpoint};
+use super::index::{Index, Snapshot};
+use super::{EMPTY, Log, Position, checkpoint, loads_baseline, next};
 use crate::events::*;
 use crate::state::State;
 
 /// The most that a read of the past has to fold.
 const EVENTS_BETWEEN_KEPT_STATES: usize = 2048;
-const EMPTY: CommitNumber = CommitNumber(0);
 
 /// Cheap to clone. A clone does not see later commits.
 #[derive(Clone)]
@@ -26,21 +24,6 @@ pub struct Timeline {
     events_since_kept: usize,
     /// Roughly how many events were folded since the checkpoint that the server started from.
     pub(super) work: usize,
-}
-
-/// What is folded in commit order, and so is never rewound.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Index {
-    snapshots: OrdMap<Text, Snapshot>,
-    /// The parent of each commit that begins afresh or does not continue the one before it.
-    branches: OrdMap<CommitNumber, CommitNumber>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Snapshot {
-    pub name: Text,
-    pub commit: CommitNumber,
-    pub time: Time,
 }
 
 /// A state that outlasts the events that led to it.
@@ -157,12 +140,19 @@ impl Timeline {
         for Landmark { snapshot, state } in landmarks {
             let saved = snapshot.clone().map(|name| HistoryEvent::SnapshotSaved { name });
             let events = [HistoryEvent::BaselineLoaded].into_iter().chain(saved).map(Event::History).collect();
-            let (action, scope) = ("Baseline".into(), Scope::default());
-            let cause = Cause { request_id: Uuid::nil(), action, scope, time: state.time, seed: 0 };
+            let cause = own_cause("Baseline", state.time);
             timeline.put_baseline(state.commit, state)?;
             timeline.append(Arc::new(Commit { number: state.commit, parent: EMPTY, cause, events }), state.clone())?;
         }
         Ok(timeline)
+    }
+
+    /// Appends a commit that no request made and no decision led to.
+    pub fn append_own(&mut self, action: &str, time: Time, events: Vec<Event>) -> Result<()> {
+        let commit = Commit { number: next(self.head()), parent: self.head(), cause: own_cause(action, time), events };
+        let mut state = State::clone(&self.state);
+        state.apply_commit(&commit);
+        self.append(Arc::new(commit), Arc::new(state))
     }
 
     /// Goes before the commit that loads it.
@@ -243,31 +233,6 @@ impl Timeline {
     }
 }
 
-impl Index {
-    /// Fails with the number of a commit that should have come earlier.
-    fn note(&mut self, commit: &Commit) -> Result<(), CommitNumber> {
-        if commit.parent == EMPTY || next(commit.parent) != commit.number {
-            self.branches.insert(commit.number, commit.parent);
-        }
-        for event in &commit.events {
-            match event {
-                Event::History(HistoryEvent::SnapshotSaved { name }) => {
-                    let snapshot = Snapshot { name: name.clone(), commit: commit.number, time: commit.cause.time };
-                    self.snapshots.insert(name.clone(), snapshot);
-                }
-                Event::History(HistoryEvent::SnapshotDeleted { name }) => drop(self.snapshots.remove(name)),
-                Event::History(HistoryEvent::HistoryCompacted { kept }) => {
-                    kept.iter()
-                        .find(|number| !self.branches.contains_key(*number))
-                        .map_or(Ok(()), |lost| Err(*lost))?;
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-}
-
 /// As [`Log::range`], with an error in place of a commit that should be there and is not.
 fn unbroken(log: &Log, numbers: RangeInclusive<CommitNumber>) -> impl Iterator<Item = Result<Arc<Commit>>> {
     let mut expected = log.floor().max(*numbers.start());
@@ -280,12 +245,8 @@ fn unbroken(log: &Log, numbers: RangeInclusive<CommitNumber>) -> impl Iterator<I
     })
 }
 
-fn next(number: CommitNumber) -> CommitNumber {
-    CommitNumber(number.0.saturating_add(1))
-}
-
-pub(super) fn loads_baseline(commit: &Commit) -> bool {
-    matches!(commit.events.first(), Some(Event::History(HistoryEvent::BaselineLoaded)))
+fn own_cause(action: &str, time: Time) -> Cause {
+    Cause { request_id: Uuid::nil(), action: action.into(), scope: Scope::default(), time, seed: 0 }
 }
 
 /// Loading a baseline counts for about as many events as built it.

@@ -5,19 +5,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::memory::Memory;
-use super::timeline::loads_baseline;
-use super::{Log, Timeline, archive, checkpoint, codec};
-use crate::events::CommitNumber;
+use super::{EMPTY, Log, Timeline, archive, checkpoint, codec, loads_baseline};
 use crate::state::State;
 
 impl Timeline {
     /// Encodes every commit, decodes it, folds from nothing and compares. Gives the number of commits.
     pub fn verify(&self) -> Result<usize> {
         let (copy, mut count) = (Log::Memory(Memory::starting_at(self.store.log.floor())), 0);
-        for commit in self.commits_after(CommitNumber(0)) {
-            let (commit, stored) = commit.map(|commit| (commit.clone(), codec::encode(&commit)))?;
-            let decoded =
-                codec::decode(&stored?).with_context(|| format!("commit {} cannot be read", commit.number))?;
+        for commit in self.commits_after(EMPTY) {
+            let commit = commit?;
+            let stored = codec::encode(&commit)?;
+            let decoded = codec::decode(&stored).with_context(|| format!("commit {} cannot be read", commit.number))?;
             ensure!(decoded == *commit, "commit {} changes when it is stored", commit.number);
             if loads_baseline(&commit) {
                 let baseline = through_baseline(&self.store.log.baseline(commit.number)?)?;
@@ -36,7 +34,7 @@ impl Timeline {
         ensure!(through_baseline(&self.state)? == *self.state, "the state changes when it is stored as a baseline");
         let mut bytes = Vec::new();
         checkpoint::encode(&mut bytes, &self.index, &self.state)?;
-        let (_, state) = checkpoint::decode(&bytes).context("the state cannot be read from a checkpoint")?;
+        let (_, state) = checkpoint::decode(&*bytes).context("the state cannot be read from a checkpoint")?;
         ensure!(state == *self.state, "the state changes when it is stored as a checkpoint");
         Ok(count)
     }
@@ -44,6 +42,6 @@ impl Timeline {
 
 fn through_baseline(state: &State) -> Result<State> {
     let mut bytes = Vec::new();
-    archive::Writer::begin(&mut bytes, None, state).context("the state cannot be stored as a baseline")?.end()?;
-    archive::read(&*bytes, |_, _, _| Ok(()))?.state()
+    archive::write_baseline(&mut bytes, state).context("the state cannot be stored as a baseline")?;
+    archive::read_baseline(&*bytes)
 }

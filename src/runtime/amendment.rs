@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::chore::catch_up;
-use super::writer::Writer;
-use super::{NO_SUCH_POSITION, Requester, Runtime, Turn, unreadable};
-use crate::engine::{Refusal, Tx};
+use super::writer::{Draft, Writer};
+use super::{NO_SUCH_POSITION, Requester, Runtime, Turn, refusal_of, unreadable};
+use crate::engine::{Refusal, Tx, operation};
 use crate::events::*;
 use crate::log::{Landmark, Position, SnapshotName, Staged};
 use crate::state::State;
@@ -56,7 +55,7 @@ impl Writer {
                 decide(tx);
                 Ok(())
             };
-            writer.draft(turn, requester, basis, &[], decide).map(|((), draft)| draft).map_err(super::refusal_of)
+            writer.draft(turn, requester, basis, &[], decide).map(|((), draft)| draft).map_err(refusal_of)
         };
         let draft = match amendment {
             Amendment::SaveSnapshot(name) => {
@@ -109,7 +108,7 @@ impl Writer {
         self.head.find(position).map_err(|reason| Refusal::new(NO_SUCH_POSITION, reason))
     }
 
-    fn replace_log(&mut self, landmarks: &[Landmark], last: super::writer::Draft) -> Result<CommitNumber, Refusal> {
+    fn replace_log(&mut self, landmarks: &[Landmark], last: Draft) -> Result<CommitNumber, Refusal> {
         let rebuilt = self.head.rebuilt(landmarks, last.commit.number);
         self.head = self.note_storage(rebuilt)?;
         self.append(last)?;
@@ -121,6 +120,12 @@ impl Writer {
         }
         Ok(self.head.head())
     }
+}
+
+/// Lets a state from another time go on as if none had passed.
+fn catch_up(tx: &mut Tx) {
+    tx.emit(tx.state().shift_to(tx.now));
+    operation::resend_calls(tx);
 }
 
 fn emit(tx: &mut Tx, event: HistoryEvent) {

@@ -15,8 +15,6 @@ use crate::events::*;
 pub enum Chore {
     /// The server has started with operations that were waiting.
     Resume,
-    /// The server has started from a state that was saved elsewhere.
-    StartFrom,
     Timer,
     CallAnswered {
         stack: StackId,
@@ -46,7 +44,6 @@ impl Chore {
     pub fn decide(self, tx: &mut Tx) {
         match self {
             Chore::Resume => operation::resend_calls(tx),
-            Chore::StartFrom => catch_up(tx),
             Chore::Timer => operation::fire_deadlines(tx),
             Chore::RollOut => rollout::proceed_any(tx),
             Chore::InstanceCallAnswered { set, target, id, answer } => {
@@ -61,11 +58,4 @@ impl Chore {
             }
         }
     }
-}
-
-/// Lets a state from another time go on as if none had passed.
-pub(super) fn catch_up(tx: &mut Tx) {
-    let micros = tx.now.0.saturating_sub(tx.state().time.0);
-    tx.emit(Event::Control(ControlEvent::DeadlinesShifted { micros }));
-    operation::resend_calls(tx);
 }

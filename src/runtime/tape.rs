@@ -28,7 +28,7 @@ pub struct Turn {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename = "RequestStep", rename_all = "lowercase")]
 pub enum Step {
     /// From here on, the request read the state as this turn left it.
     Saw(u64),

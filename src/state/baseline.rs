@@ -1,12 +1,12 @@
 //! A state on its own, without the events that led to it.
 //!
 //! A baseline is [`State`] through serde, so a new projection joins by being a field. It stores records and leaves
-//! out indexes. The samples in `migrations/` pin its JSON.
+//! out indexes. `migrations/` pins every field and variant of its JSON.
 
 use std::collections::BTreeSet;
 
 use super::{Stack, State};
-use crate::events::{Deployment, Hash};
+use crate::events::{ControlEvent, Deployment, Event, Hash, Time};
 
 impl State {
     /// Without the templates that nothing refers to any more.
@@ -32,6 +32,11 @@ impl State {
             pruned.templates.remove(unused);
         }
         pruned
+    }
+
+    /// The event after which waiting operations have as long left at `now` as they had in this state.
+    pub fn shift_to(&self, now: Time) -> Event {
+        Event::Control(ControlEvent::DeadlinesShifted { micros: now.0.saturating_sub(self.time.0) })
     }
 }
 

@@ -115,3 +115,23 @@ fn run(routes: &Router, tape: &Arc<Tape>, request: Request) -> JoinHandle<Respon
 fn panicked(_: tokio::task::JoinError) -> Response {
     (StatusCode::INTERNAL_SERVER_ERROR, "cumulog hit a bug. Its log has the details.").into_response()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::log::schema::{self, Encoding};
+
+    /// A baseline is the state that exports and data directories hold too.
+    type Stored = (Header, Line);
+
+    #[test]
+    fn recordings_and_baselines_have_the_frozen_types() {
+        schema::assert_frozen::<Stored>(Encoding::Json);
+    }
+
+    #[test]
+    #[ignore = "it rewrites the types of the newest format"]
+    fn write_the_format_of_recordings_and_baselines() {
+        schema::freeze::<Stored>(Encoding::Json);
+    }
+}

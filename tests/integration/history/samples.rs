@@ -66,8 +66,8 @@ fn exports_read_as_they_did() {
     for samples in formats().map(|format| format + "/samples") {
         let server = Server::with(&["--signals", "wait", "--from", &format!("{samples}/last.snapshot")]);
         assert_has_the_exported_state(&server, &samples);
-        // The wait resumes, and its deadline has passed since.
-        assert_eq!(status(&server, "waiting").unwrap(), "ROLLBACK_COMPLETE");
+        signal(&server, "waiting");
+        assert_eq!(status(&server, "waiting").unwrap(), "CREATE_COMPLETE");
     }
 }
 
@@ -90,7 +90,7 @@ fn reply_after_the_call(event: &Value) {
 
 #[test]
 #[ignore = "it rewrites the samples of the newest format"]
-fn write_the_samples() {
+fn write_the_format_samples() {
     let samples = formats().last().unwrap() + "/samples";
     let _ = fs::remove_dir_all(&samples);
     fs::create_dir(&samples).unwrap();

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use sha2::{Digest, Sha256};
+
 use super::*;
 
 /// Gives the portrait of the stack `app`.
@@ -48,6 +50,28 @@ fn an_export_is_read_by_import_and_by_from() {
     assert_furnished(&started, &app);
     started.run(&["snapshot", "restore", "shared"]);
     assert_furnished(&started, &app);
+}
+
+#[test]
+fn a_waiting_operation_has_the_time_left_that_it_had_when_it_was_saved() {
+    let scratch = Scratch::new();
+    let file = scratch.path("shared.snapshot");
+    let source = Server::with(&["--signals", "wait"]);
+    create(&source, "waiting", WAITING);
+    source.run(&["snapshot", "export", "1", &file]);
+    // A clock that leads by a day is as good as a day gone by.
+    let export = fs::read_to_string(&file).unwrap();
+    let (before, after) = export.rsplit_once(r#"{"sha256""#).unwrap().0.split_once(r#"offset":{"secs":0"#).unwrap();
+    let aged = format!(r#"{before}offset":{{"secs":86400{after}"#);
+    fs::write(&file, format!("{aged}{}\n", json!({ "sha256": hex::encode(Sha256::digest(&aged)) }))).unwrap();
+
+    source.run(&["snapshot", "import", "aged", &file]);
+    for server in [source, Server::with(&["--signals", "wait", "--from", &file])] {
+        server.run(&["clock", "advance", "1m"]);
+        assert_eq!(status(&server, "waiting").unwrap(), "CREATE_IN_PROGRESS");
+        server.run(&["clock", "advance", "9m"]);
+        await_status(&server, "waiting", "ROLLBACK_COMPLETE");
+    }
 }
 
 #[test]
@@ -113,7 +137,10 @@ fn a_failed_export_leaves_the_old_file() {
     assert!(failure(server.command(&["snapshot", "export", "shared", &file])).contains(&file));
     fs::create_dir(scratch.path("out")).unwrap();
     fs::write(&file, "old").unwrap();
-    fs::remove_file(&files_under(format!("{data}/objects"))[0].0).unwrap();
+    let object = files_under(format!("{data}/objects")).remove(0).0;
+    fs::write(&object, "damaged").unwrap();
+    assert!(failure(server.command(&["snapshot", "export", "shared", &file])).contains(&file));
+    fs::remove_file(object).unwrap();
     assert!(failure(server.command(&["snapshot", "export", "shared", &file])).contains(&file));
     assert_eq!(files_under(scratch.path("out")), [(file.into(), b"old".into())]);
 }

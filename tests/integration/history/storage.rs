@@ -91,9 +91,11 @@ fn a_compaction_that_was_killed_halfway_never_happened() {
     server.run(&["compact"]);
     server.stop();
     copy_directory(format!("{compacted}/log-3"), format!("{data}/log-3"));
+    let drafts = ["", "log-0", "objects"].map(|place| Path::new(&data).join(place).join(".cumulog-draft-x"));
+    drafts.iter().for_each(|draft| fs::write(draft, "half").unwrap());
 
     let server = Server::with(&["--data-dir", &data]);
-    assert!(!Path::new(&data).join("log-3").exists());
+    assert!(!Path::new(&data).join("log-3").exists() && !drafts.iter().any(|draft| draft.exists()));
     server.run(&["snapshot", "restore", "1"]);
     assert_eq!(status(&server, "app").unwrap(), "CREATE_COMPLETE");
 }
@@ -178,6 +180,13 @@ fn a_checkpoint_is_only_a_cache() {
     let server = start();
     server.run(&["snapshot", "restore", "3"]);
     assert_eq!(portrait(&server, "second"), second);
+    server.stop();
+    // Up to the end of its first part, which is whole in itself and lacks the stacks.
+    let bytes = fs::read(&checkpoint).unwrap();
+    let parts = bytes.iter().position(|byte| *byte == b'\n').unwrap() + 1;
+    let length = u64::from_be_bytes(*bytes[parts..].first_chunk().unwrap()) as usize;
+    fs::write(&checkpoint, &bytes[..parts + 8 + length]).unwrap();
+    assert_eq!(portrait(&start(), "second"), second);
 }
 
 /// A limit on the size of files stands in for a full disk.
