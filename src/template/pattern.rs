@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::iter::Peekable;
 use std::str::Chars;
+use std::sync::OnceLock;
 
 use fancy_regex::{Regex, RegexBuilder};
 
 const MOST_BACKTRACKS: usize = 200_000;
 const LONGEST_PATTERN: usize = 16 << 10;
+const LARGEST_AUTOMATON: usize = 32 << 20;
 
 /// Java's classes are ASCII where Rust's are Unicode.
 const CLASSES: [(&str, &str); 13] = [
@@ -27,21 +29,37 @@ const CLASSES: [(&str, &str); 13] = [
 ];
 
 /// Errors here are cumulog's own limits, and say nothing of the value.
-pub struct Pattern(Regex);
+pub struct Pattern {
+    translated: String,
+    /// Right for ASCII text only. A repeated class such as `\p{L}{1,256}` is otherwise megabytes to build.
+    narrow: Regex,
+    whole: OnceLock<Result<Regex, String>>,
+}
 
 impl Pattern {
     pub fn new(java: &str) -> Result<Pattern, String> {
         if java.len() > LONGEST_PATTERN {
             return Err(format!("it is longer than {LONGEST_PATTERN} bytes"));
         }
-        let mut builder = RegexBuilder::new(&format!(r"\A(?:{})\z", translate(java)));
-        builder.backtrack_limit(MOST_BACKTRACKS).build().map(Pattern).map_err(|error| error.to_string())
+        let translated = translate(java);
+        let narrow = compile(&translated.replace(r"\p{", r"\x00-\x7F&&\p{"))?;
+        Ok(Pattern { translated, narrow, whole: OnceLock::new() })
     }
 
     /// Whether the whole text matches.
     pub fn matches(&self, text: &str) -> Result<bool, String> {
-        self.0.is_match(text).map_err(|_| format!("it takes more than {MOST_BACKTRACKS} backtracking steps"))
+        let regex = match text.is_ascii() {
+            true => &self.narrow,
+            false => self.whole.get_or_init(|| compile(&self.translated)).as_ref()?,
+        };
+        regex.is_match(text).map_err(|_| format!("it takes more than {MOST_BACKTRACKS} backtracking steps"))
     }
+}
+
+fn compile(translated: &str) -> Result<Regex, String> {
+    let mut builder = RegexBuilder::new(&format!(r"\A(?:{translated})\z"));
+    builder.backtrack_limit(MOST_BACKTRACKS).delegate_size_limit(LARGEST_AUTOMATON);
+    builder.build().map_err(|error| error.to_string())
 }
 
 fn translate(java: &str) -> String {
@@ -103,7 +121,7 @@ fn escape(rest: &mut Peekable<Chars>, out: &mut String) -> bool {
         'w' | 'W' => return class("a-zA-Z0-9_"),
         'd' | 'D' => return class("0-9"),
         's' | 'S' => return class(r"\x20\t-\r"),
-        'h' | 'H' => return class(r"\t\p{Zs}"),
+        'h' | 'H' => return class(r"[\p{Zs}]\t"),
         'p' | 'P' => {
             let name: String = match rest.next() {
                 Some('{') => rest.by_ref().take_while(|c| *c != '}').collect(),
@@ -169,6 +187,14 @@ mod tests {
         ] {
             let compiled = Pattern::new(pattern).unwrap();
             assert_eq!((compiled.matches(matching), compiled.matches(other)), (Ok(true), Ok(false)), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn long_runs_of_unicode_classes_are_checked() {
+        let pattern = Pattern::new(r"[\p{L}\p{Z}\p{N}_.:/=+\-@]{1,256}\h\P{N}").unwrap();
+        for (text, expected) in [("Team 7\tx", true), ("Team#7 x", false), ("Team 7", false), ("Équipe ٧ é", true)] {
+            assert_eq!(pattern.matches(text), Ok(expected), "{text}");
         }
     }
 
