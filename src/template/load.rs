@@ -4,6 +4,8 @@ use serde_json::Value as Json;
 
 use super::{Result, TemplateError, yaml};
 
+const TOO_DEEP: &str = "values are nested more than 127 deep";
+
 /// Both count from 1, and the column counts characters.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Position {
@@ -30,7 +32,11 @@ impl Malformed {
 pub fn load(text: &str) -> Result<Json> {
     load_or_locate(text).map_err(|Malformed { error, position: Position { line, column } }| {
         let as_aws = || TemplateError::format(format!("JSON not well-formed. (line {line}, column {})", column + 1));
-        if is_json(text.trim_start_matches('\u{FEFF}')) { as_aws() } else { error }
+        if is_json(text.trim_start_matches('\u{FEFF}')) && !error.message.ends_with(TOO_DEEP) {
+            as_aws()
+        } else {
+            error
+        }
     })
 }
 
@@ -46,6 +52,7 @@ pub fn load_or_locate(text: &str) -> std::result::Result<Json, Malformed> {
         let column = line.char_indices().take_while(|(offset, _)| *offset < error.column()).count().max(1);
         let cause = match line.chars().nth(column - 1) {
             Some('/') => "JSON has no comments",
+            _ if message.starts_with("recursion limit") => TOO_DEEP,
             _ => message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause),
         };
         Malformed::syntax("JSON", Position { line: error.line(), column }, cause)
