@@ -238,6 +238,13 @@ mod tests {
     }
 
     #[test]
+    fn a_full_memory_says_what_to_do() {
+        let mut memory = Memory { bytes: MEMORY_BYTES - 1, ..Memory::default() };
+        memory.insert(Hash::of("a"), "a".into()).unwrap();
+        assert!(memory.insert(Hash::of("b"), "b".into()).unwrap_err().to_string().contains("--data-dir"));
+    }
+
+    #[test]
     fn a_spooled_body_stays_only_if_it_is_kept() {
         let directory = tempfile::tempdir().unwrap();
         let blobs = Blobs::open(directory.path()).unwrap();

@@ -7,6 +7,8 @@ mod outside;
 mod past;
 mod serverless;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
