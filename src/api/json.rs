@@ -1,16 +1,16 @@
 //! What the services that speak JSON share.
 
 use base64::prelude::*;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::{Context, Request};
 use crate::engine::Refusal;
-use crate::engine::companions::properties::Tags;
 use crate::events::Text;
 use crate::protocol::json;
 
-const MOST_TAGS: usize = 50;
+/// Parsed, a body can take 60 times its size.
+const LARGEST_BODY: usize = 1 << 20;
 
 /// Reads the operation from the request, and notes it in the context.
 pub fn action(context: &mut Context, request: &Request) -> Text {
@@ -19,6 +19,10 @@ pub fn action(context: &mut Context, request: &Request) -> Text {
 }
 
 pub fn input<T: DeserializeOwned>(request: &Request) -> Result<T, Refusal> {
+    if request.body.len() > LARGEST_BODY {
+        let message = format!("The request's body is longer than {LARGEST_BODY} bytes.");
+        return Err(Refusal::new("ValidationException", message));
+    }
     serde_json::from_slice(if request.body.is_empty() { b"{}" } else { &request.body }).map_err(|error| {
         // The other messages quote the value, which may be a secret.
         let message = match error.to_string() {
@@ -29,28 +33,11 @@ pub fn input<T: DeserializeOwned>(request: &Request) -> Result<T, Refusal> {
     })
 }
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(rename_all = "PascalCase")]
-pub struct Tag {
-    pub key: String,
-    #[serde(default)]
-    pub value: String,
-}
-
-impl Tag {
-    pub fn list(tags: impl IntoIterator<Item = (String, String)>) -> Vec<Tag> {
-        tags.into_iter().map(|(key, value)| Tag { key, value }).collect()
+pub fn check_length(member: &str, text: Option<&str>, most: usize) -> Result<(), Refusal> {
+    if text.is_some_and(|text| text.chars().count() > most) {
+        return Err(Refusal::new("ValidationException", format!("{member} can have at most {most} characters.")));
     }
-
-    pub fn merge(mut tags: Tags, added: &[Tag]) -> Result<Tags, Refusal> {
-        tags.extend(added.iter().map(|tag| (tag.key.clone(), tag.value.clone())));
-        if tags.len() > MOST_TAGS || added.iter().any(|tag| tag.key.is_empty() || tag.key.starts_with("aws:")) {
-            let message =
-                format!("A resource takes {MOST_TAGS} tags, whose keys are not empty and do not begin with aws:.");
-            return Err(Refusal::new("ValidationException", message));
-        }
-        Ok(tags)
-    }
+    Ok(())
 }
 
 #[derive(Default, Deserialize)]

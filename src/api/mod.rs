@@ -12,6 +12,7 @@ mod s3;
 mod secrets_manager;
 mod ssm;
 mod sts;
+mod tags;
 
 use axum::body::Bytes;
 use axum::http::request::Parts;
@@ -22,6 +23,7 @@ pub use context::Context;
 
 use crate::engine::Refusal;
 use crate::protocol::{self, query};
+use crate::runtime::STORAGE_FAILURE;
 use routing::Protocol;
 
 pub struct Request {
@@ -70,9 +72,11 @@ pub fn refuse(
     }
 }
 
-/// Whether the body may be an object's, and so far larger than any other.
+/// Whether the body is an object's, and so far larger than any other.
 pub fn is_upload(signed_for: Option<&str>, parts: &Parts) -> bool {
-    parts.method == Method::PUT && signed_for.unwrap_or_else(|| routing::guess_service(parts, &[])) == "s3"
+    parts.method == Method::PUT
+        && signed_for.unwrap_or_else(|| routing::guess_service(parts, &[])) == "s3"
+        && s3::is_upload(parts)
 }
 
 pub fn refuse_upload(context: &Context, parts: &Parts, refusal: &Refusal) -> Response {
@@ -86,7 +90,7 @@ fn not_emulated(service: &str, action: &str) -> Refusal {
 
 fn status(service: &str, refusal: &Refusal) -> StatusCode {
     match (service, refusal.code) {
-        (_, Refusal::INTERNAL | "StorageFailure") => StatusCode::INTERNAL_SERVER_ERROR,
+        (_, Refusal::INTERNAL | STORAGE_FAILURE) => StatusCode::INTERNAL_SERVER_ERROR,
         ("lambda", "ResourceNotFoundException") => StatusCode::NOT_FOUND,
         _ => StatusCode::BAD_REQUEST,
     }

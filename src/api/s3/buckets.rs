@@ -9,12 +9,15 @@ use serde_json::value::RawValue;
 
 use super::call::{Call, empty, no_content};
 use super::{Reply, headers};
-use crate::api::json::Tag;
+use crate::api::tags::Tag;
 use crate::engine::Refusal;
 use crate::engine::companions::properties::Tags;
 use crate::engine::companions::{buckets, properties};
 use crate::events::{Region, Scope, Text};
 use crate::protocol::s3::document;
+
+/// Not counting white space.
+const LARGEST_POLICY: usize = 20_480;
 
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
@@ -96,20 +99,25 @@ pub async fn location(call: &Call<'_>) -> Reply {
 }
 
 pub async fn policy(call: &Call<'_>) -> Reply {
-    let policy = buckets::policy(call.state(), &*call.bucket()?).and_then(|policy| RawValue::from_string(policy).ok());
+    let policy =
+        buckets::POLICY.get(call.state(), &*call.bucket()?).and_then(|policy| RawValue::from_string(policy).ok());
     Ok(Json(policy.ok_or_else(|| Refusal::new("NoSuchBucketPolicy", "The bucket policy does not exist"))?)
         .into_response())
 }
 
 pub async fn put_policy(call: &Call<'_>) -> Reply {
+    if call.request.body.iter().filter(|byte| !byte.is_ascii_whitespace()).count() > LARGEST_POLICY {
+        let message = format!("Normalized policy document exceeds the maximum allowed size of {LARGEST_POLICY} bytes");
+        return Err(Refusal::new("MalformedPolicy", message));
+    }
     let Ok(policy @ Value::Object(_)) = serde_json::from_slice(&call.request.body) else {
         return Err(Refusal::new("MalformedPolicy", "Policies must be valid JSON and the first byte must be '{'"));
     };
-    no_content(call.decide(move |tx, bucket, _| buckets::put_policy(tx, bucket, policy.clone())).await?)
+    no_content(call.decide(move |tx, bucket, _| buckets::POLICY.put(tx, bucket, policy.clone())).await?)
 }
 
 pub async fn delete_policy(call: &Call<'_>) -> Reply {
-    no_content(call.decide(|tx, bucket, _| buckets::delete_policy(tx, bucket)).await?)
+    no_content(call.decide(|tx, bucket, _| buckets::POLICY.delete(tx, bucket)).await?)
 }
 
 #[derive(Deserialize, Serialize)]

@@ -17,6 +17,7 @@ use crate::engine::{Refusal, Tx};
 use crate::events::{Resource, Text};
 use crate::log::Blobs;
 use crate::protocol::s3::Address;
+use crate::runtime::STORAGE_FAILURE;
 use crate::state::{BucketContents, State};
 
 pub struct Call<'a> {
@@ -117,7 +118,7 @@ impl<'a> Call<'a> {
     ) -> Result<T, Refusal> {
         let blobs = self.blobs();
         tokio::task::spawn_blocking(move || work(&blobs)).await.map_err(io::Error::from).flatten().map_err(|error| {
-            let code = if error.kind() == io::ErrorKind::OutOfMemory { "EntityTooLarge" } else { "StorageFailure" };
+            let code = if error.kind() == io::ErrorKind::OutOfMemory { "EntityTooLarge" } else { STORAGE_FAILURE };
             Refusal::new(code, format!("Cannot store or read the object: {error}"))
         })
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reply;
 use super::call::Call;
-use crate::api::json::Tag;
+use crate::api::tags::Tag;
 use crate::engine::Refusal;
 use crate::protocol::s3::document;
 

@@ -21,6 +21,7 @@ use strum::IntoStaticStr;
 use super::{Context, Request};
 use crate::engine::Refusal;
 use crate::protocol::s3::{self, Address};
+use crate::runtime::STORAGE_FAILURE;
 use call::Call;
 
 type Reply = Result<Response, Refusal>;
@@ -152,13 +153,18 @@ impl Operation {
     }
 }
 
+pub fn is_upload(request: &Parts) -> bool {
+    let operation = Address::of(request).and_then(|address| Operation::of(request, &address).ok());
+    matches!(operation, Some(Operation::PutObject | Operation::UploadPart))
+}
+
 fn not_implemented(what: &str) -> Refusal {
     Refusal::new("NotImplemented", format!("cumulog does not emulate this part of S3: {what}"))
 }
 
 pub fn status(refusal: &Refusal) -> StatusCode {
     match refusal.code {
-        Refusal::INTERNAL | "StorageFailure" => StatusCode::INTERNAL_SERVER_ERROR,
+        Refusal::INTERNAL | STORAGE_FAILURE => StatusCode::INTERNAL_SERVER_ERROR,
         "SlowDown" => StatusCode::SERVICE_UNAVAILABLE,
         "BucketAlreadyOwnedByYou" | "BucketNotEmpty" | "InvalidBucketState" | "OperationAborted" => {
             StatusCode::CONFLICT

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{About, For, about};
 use crate::api::Context;
-use crate::api::json::{Paging, Tag};
+use crate::api::json::Paging;
+use crate::api::tags::Tag;
 use crate::engine::Refusal;
 use crate::engine::companions::{properties, secrets};
 use crate::events::{Resource, SecretVersion, Text};
@@ -194,5 +195,5 @@ pub struct Policy {
 
 pub fn policy(context: &Context, input: For) -> Result<About<Policy>, Refusal> {
     let secret = secrets::find_usable(&context.state, &context.scope, &input.secret_id)?;
-    Ok(about(&secret, Policy { resource_policy: secrets::policy(&context.state, &secret) }))
+    Ok(about(&secret, Policy { resource_policy: secrets::POLICY.get(&context.state, &secret) }))
 }

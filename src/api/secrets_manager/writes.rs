@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{About, For, about};
 use crate::api::Context;
-use crate::api::json::Tag;
+use crate::api::json::check_length;
+use crate::api::tags::{Retag, Tag};
 use crate::engine::companions::passwords::Recipe;
 use crate::engine::companions::properties::{self, Edit, Properties, Tags};
 use crate::engine::companions::secrets::{self, INVALID};
@@ -17,6 +18,8 @@ use crate::events::{Document, Resource, Text};
 use crate::protocol::json::Seconds;
 
 const LARGEST_VALUE: usize = 65_536;
+const LONGEST_DESCRIPTION: usize = 2048;
+const LONGEST_POLICY: usize = 20_480;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Decides something about a secret that is not about to be deleted.
@@ -45,10 +48,10 @@ pub struct Change {
 }
 
 impl Change {
-    fn settings(&self) -> Edit {
-        Edit::default()
-            .set_if_given("Description", self.description.as_deref())
-            .set_if_given("KmsKeyId", self.kms_key_id.as_deref())
+    fn settings(&self) -> Result<Edit, Refusal> {
+        check_length("Description", self.description.as_deref(), LONGEST_DESCRIPTION)?;
+        let edit = Edit::default().set_if_given("Description", self.description.as_deref());
+        Ok(edit.set_if_given("KmsKeyId", self.kms_key_id.as_deref()))
     }
 
     fn value(&self) -> Result<Option<Document>, Refusal> {
@@ -103,7 +106,7 @@ pub async fn create(context: &Context, Create { name, tags, change }: Create) ->
             Ok(secret) => check_retry(tx, &secret, &change).map(|()| secret)?,
             Err(_) => {
                 let edit =
-                    change.settings().set("Name", name.as_str()).set_if_given("Tags", properties::tag_list(&tags));
+                    change.settings()?.set("Name", name.as_str()).set_if_given("Tags", properties::tag_list(&tags));
                 edit.create(tx, scope, secrets::TYPE, INVALID)?
             }
         };
@@ -131,7 +134,7 @@ fn check_retry(tx: &Tx, secret: &Resource, change: &Change) -> Result<(), Refusa
 pub async fn update(context: &Context, input: For<Change>) -> Result<About<Stored>, Refusal> {
     let updated = change(context, input, |tx, secret, change| {
         if change.description.is_some() || change.kms_key_id.is_some() {
-            change.settings().update(tx, secret, INVALID)?;
+            change.settings()?.update(tx, secret, INVALID)?;
         }
         change.store_value(tx, secret)
     });
@@ -176,17 +179,9 @@ pub async fn move_stage(context: &Context, input: For<MoveStage>) -> Result<Abou
     moved.await
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-pub struct Retag {
-    tags: Vec<Tag>,
-    tag_keys: Vec<String>,
-}
-
 pub async fn retag(context: &Context, input: For<Retag>) -> Result<(), Refusal> {
     let retagged = change(context, input, |tx, secret, retag| {
-        let mut tags = Tag::merge(properties::own_tags(secret), &retag.tags)?;
-        tags.retain(|key, _| !retag.tag_keys.contains(key));
+        let tags = retag.apply(properties::own_tags(secret))?;
         Edit::default().set_or_remove("Tags", properties::tag_list(&tags)).update(tx, secret, INVALID)
     });
     retagged.await.map(drop)
@@ -199,15 +194,16 @@ pub struct Policy {
 }
 
 pub async fn put_policy(context: &Context, input: For<Policy>) -> Result<About, Refusal> {
+    check_length("ResourcePolicy", Some(&input.rest.resource_policy), LONGEST_POLICY)?;
     let attached = change(context, input, |tx, secret, input| match serde_json::from_str(&input.resource_policy) {
-        Ok(Value::Object(_)) => secrets::put_policy(tx, secret, input.resource_policy.as_str().into()),
+        Ok(Value::Object(_)) => secrets::POLICY.put(tx, secret, input.resource_policy.as_str().into()),
         _ => Err(Refusal::new("MalformedPolicyDocumentException", "This resource policy contains a syntax error.")),
     });
     attached.await
 }
 
 pub async fn delete_policy(context: &Context, input: For) -> Result<About, Refusal> {
-    change(context, input, |tx, secret, ()| secrets::delete_policy(tx, secret)).await
+    change(context, input, |tx, secret, ()| secrets::POLICY.delete(tx, secret)).await
 }
 
 #[derive(Default, Deserialize)]

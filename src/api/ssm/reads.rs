@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::filters::Filter;
 use crate::api::Context;
-use crate::api::json::{Paging, Tag};
+use crate::api::json::Paging;
+use crate::api::tags::Tag;
 use crate::engine::Refusal;
 use crate::engine::companions::parameters::{self, INVALID, Reading};
 use crate::engine::companions::properties;

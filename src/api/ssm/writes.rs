@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::reads::{Names, Tagged};
 use crate::api::Context;
-use crate::api::json::Tag;
+use crate::api::json::check_length;
+use crate::api::tags::{Retag, Tag};
 use crate::engine::Refusal;
 use crate::engine::companions::parameters;
 use crate::engine::companions::properties::{self, Tags};
+
+const LONGEST_DESCRIPTION: usize = 1024;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -34,6 +37,7 @@ pub struct Stored {
 }
 
 pub async fn put(context: &Context, input: Put) -> Result<Stored, Refusal> {
+    check_length("Description", input.description.as_deref(), LONGEST_DESCRIPTION)?;
     let put = parameters::Put {
         name: input.name,
         value: input.value,
@@ -79,22 +83,17 @@ pub async fn delete_many(context: &Context, input: Names) -> Result<Deleted, Ref
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-pub struct Retag {
+pub struct RetagResource {
     #[serde(flatten)]
     resource: Tagged,
-    #[serde(default)]
-    tags: Vec<Tag>,
-    #[serde(default)]
-    tag_keys: Vec<String>,
+    #[serde(flatten)]
+    retag: Retag,
 }
 
-pub async fn retag(context: &Context, input: Retag) -> Result<(), Refusal> {
+pub async fn retag(context: &Context, RetagResource { resource, retag }: RetagResource) -> Result<(), Refusal> {
     let retagged = context.decide(move |tx, scope| {
-        let parameter = input.resource.find(tx.state(), scope)?;
-        let mut tags = Tag::merge(properties::own_tags(&parameter), &input.tags)?;
-        tags.retain(|key, _| !input.tag_keys.contains(key));
-        Ok(parameters::set_tags(tx, &parameter, &tags)?)
+        let parameter = resource.find(tx.state(), scope)?;
+        Ok(parameters::set_tags(tx, &parameter, &retag.apply(properties::own_tags(&parameter))?)?)
     });
     retagged.await
 }

@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::change_content;
+use super::policies::PolicyKind;
 use super::properties::{self, Edit};
 use crate::engine::{Refusal, Tx, provision};
 use crate::events::{ContentEvent, Resource, Scope};
 use crate::state::State;
 
 pub const TYPE: &str = "AWS::S3::Bucket";
-const POLICY_TYPE: &str = "AWS::S3::BucketPolicy";
+pub const POLICY: PolicyKind = PolicyKind {
+    type_name: "AWS::S3::BucketPolicy",
+    owner_property: "Bucket",
+    document_property: "PolicyDocument",
+    invalid: "MalformedPolicy",
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Versioning {
@@ -59,7 +63,7 @@ pub fn create(tx: &mut Tx, scope: &Scope, name: &str, object_lock: bool) -> Resu
 
 pub fn delete(tx: &mut Tx, bucket: &Resource) -> Result<(), Refusal> {
     provision::delete(tx, bucket.key).map_err(|reason| Refusal::new("BucketNotEmpty", reason))?;
-    delete_policy(tx, bucket)
+    POLICY.delete(tx, bucket)
 }
 
 /// Deletes every object and version in the bucket, if there is such a bucket.
@@ -68,25 +72,6 @@ pub fn empty_bucket(tx: &mut Tx, scope: &Scope, name: &str) {
     if let Some(key) = bucket.filter(|key| !tx.state().contents.bucket(*key).objects.is_empty()) {
         change_content(tx, key, ContentEvent::BucketEmptied);
     }
-}
-
-pub fn policy(state: &State, bucket: &Resource) -> Option<String> {
-    properties::json_text(properties::attachment(state, bucket, POLICY_TYPE, "Bucket")?, "PolicyDocument")
-}
-
-pub fn put_policy(tx: &mut Tx, bucket: &Resource, policy: Value) -> Result<(), Refusal> {
-    let edit = Edit::default().set("Bucket", &*bucket.physical_id).set("PolicyDocument", policy);
-    match properties::attachment(tx.state(), bucket, POLICY_TYPE, "Bucket").cloned() {
-        Some(attached) => edit.update(tx, &attached, "MalformedPolicy"),
-        None => edit.create(tx, &bucket.scope, POLICY_TYPE, "MalformedPolicy").map(drop),
-    }
-}
-
-pub fn delete_policy(tx: &mut Tx, bucket: &Resource) -> Result<(), Refusal> {
-    while let Some(key) = properties::attachment(tx.state(), bucket, POLICY_TYPE, "Bucket").map(|policy| policy.key) {
-        provision::delete(tx, key).map_err(|reason| Refusal::new("InvalidRequest", reason))?;
-    }
-    Ok(())
 }
 
 pub(super) fn check_name(name: &str) -> Result<(), String> {

@@ -8,6 +8,7 @@ mod managed_secrets;
 pub mod objects;
 pub mod parameters;
 pub mod passwords;
+mod policies;
 pub mod properties;
 mod public_parameters;
 pub mod secrets;

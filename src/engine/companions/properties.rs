@@ -53,12 +53,6 @@ fn spell_scalars(value: &mut Value) {
     }
 }
 
-/// A property that templates give as an object or as JSON text.
-pub fn json_text(resource: &Resource, name: &str) -> Option<String> {
-    let value = resource.properties.object().remove(name)?;
-    Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-}
-
 /// A resource's `Tags`, be they a list or a map.
 pub fn own_tags(resource: &Resource) -> Tags {
     match resource.properties.object().get("Tags") {
@@ -89,20 +83,6 @@ pub fn all_tags(state: &State, resource: &Resource) -> Vec<(String, String)> {
 /// Tags as most types take them. None if there are none.
 pub fn tag_list(tags: &Tags) -> Option<Value> {
     (!tags.is_empty()).then(|| tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect())
-}
-
-/// The newest resource of a type that was made after `target` and whose `property` points at it.
-pub fn attachment<'a>(
-    state: &'a State,
-    target: &'a Resource,
-    type_name: &'a str,
-    property: &str,
-) -> Option<&'a Arc<Resource>> {
-    let is_target = |id: String| *id == *target.physical_id || Some(id.as_str()) == target.name.as_deref();
-    let later = state.inventory.of_type(&target.scope, type_name).filter(|resource| resource.key > target.key);
-    later
-        .filter(|resource| text(&resource.properties.object(), property).is_some_and(is_target))
-        .max_by_key(|resource| resource.key)
 }
 
 /// Properties to set, or with no value to remove.

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::change_content;
 use super::passwords::Generator;
-use super::properties::{self, Edit, Properties};
+use super::policies::PolicyKind;
+use super::properties::{self, Properties};
 use crate::engine::{Refusal, Tx, provision};
 use crate::events::{ContentEvent, Document, Resource, Scope, SecretVersion, Text};
 use crate::state::State;
 
 pub const TYPE: &str = "AWS::SecretsManager::Secret";
-const POLICY_TYPE: &str = "AWS::SecretsManager::ResourcePolicy";
+pub const POLICY: PolicyKind = PolicyKind {
+    type_name: "AWS::SecretsManager::ResourcePolicy",
+    owner_property: "SecretId",
+    document_property: "ResourcePolicy",
+    invalid: INVALID,
+};
 pub const INVALID: &str = "InvalidParameterException";
 pub const CURRENT: &str = "AWSCURRENT";
 const PREVIOUS: &str = "AWSPREVIOUS";
@@ -164,26 +168,7 @@ pub fn restore(tx: &mut Tx, secret: &Resource) {
 
 pub fn delete(tx: &mut Tx, secret: &Resource) -> Result<(), Refusal> {
     provision::delete(tx, secret.key).map_err(|reason| Refusal::new(INVALID, reason))?;
-    delete_policy(tx, secret)
-}
-
-pub fn policy(state: &State, secret: &Resource) -> Option<String> {
-    properties::json_text(properties::attachment(state, secret, POLICY_TYPE, "SecretId")?, "ResourcePolicy")
-}
-
-pub fn put_policy(tx: &mut Tx, secret: &Resource, policy: Value) -> Result<(), Refusal> {
-    let edit = Edit::default().set("ResourcePolicy", policy);
-    match properties::attachment(tx.state(), secret, POLICY_TYPE, "SecretId").cloned() {
-        Some(attached) => edit.update(tx, &attached, INVALID),
-        None => edit.set("SecretId", &*secret.physical_id).create(tx, &secret.scope, POLICY_TYPE, INVALID).map(drop),
-    }
-}
-
-pub fn delete_policy(tx: &mut Tx, secret: &Resource) -> Result<(), Refusal> {
-    while let Some(key) = properties::attachment(tx.state(), secret, POLICY_TYPE, "SecretId").map(|policy| policy.key) {
-        provision::delete(tx, key).map_err(|reason| Refusal::new(INVALID, reason))?;
-    }
-    Ok(())
+    POLICY.delete(tx, secret)
 }
 
 pub fn check_name(name: &str) -> Result<(), String> {
