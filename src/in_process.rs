@@ -26,6 +26,7 @@ const LONGEST_SHUTDOWN: Duration = Duration::from_secs(5);
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Debug)]
+#[must_use = "the server stops when it is dropped"]
 pub struct Server {
     url: String,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,

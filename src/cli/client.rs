@@ -16,20 +16,22 @@ use super::output::{self, Styled};
 use crate::server::admin::Problem;
 use crate::server::{admin_token, http_url};
 
+const HEADING: &str = "Client options";
+
 #[derive(Args)]
 pub struct Client {
     /// The server's URL
-    #[arg(long, global = true, env = "CUMULOG_ENDPOINT", value_name = "URL")]
+    #[arg(long, global = true, help_heading = HEADING, env = "CUMULOG_ENDPOINT", value_name = "URL")]
     #[arg(default_value = "http://127.0.0.1:4566", value_parser = http_url)]
     pub endpoint: String,
 
     /// The server's admin token, if it has one
-    #[arg(long, global = true, env = "CUMULOG_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    #[arg(long, global = true, help_heading = HEADING, env = "CUMULOG_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     #[arg(value_parser = admin_token)]
     pub admin_token: Option<String>,
 
     /// Print JSON
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = HEADING)]
     pub json: bool,
 }
 

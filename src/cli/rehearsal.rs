@@ -49,7 +49,7 @@ struct NewFault {
     #[arg(long, value_name = "ID")]
     account: Option<String>,
     /// Only in this region
-    #[arg(long, value_name = "R")]
+    #[arg(long)]
     region: Option<String>,
     /// The failure's status reason
     #[arg(long, value_name = "TEXT")]
@@ -144,7 +144,7 @@ pub struct WhyCommand {
     #[arg(long, value_name = "ID")]
     account: Option<String>,
     /// Where several regions have a stack of this name
-    #[arg(long, value_name = "R")]
+    #[arg(long)]
     region: Option<String>,
     #[command(flatten)]
     client: Client,

@@ -46,7 +46,7 @@ pub struct RenderCommand {
     against: Option<PathBuf>,
 
     /// The region to deploy to
-    #[arg(long, value_name = "R", default_value_t)]
+    #[arg(long, default_value_t)]
     region: Region,
 
     /// The account to deploy to

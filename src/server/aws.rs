@@ -9,6 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
 
+use super::body::Unread;
 use super::past;
 use super::upload;
 use crate::api::{self, Context, Request};
@@ -73,11 +74,8 @@ async fn route(context: &mut Context, mut parts: Parts, body: Body) -> Response 
             Err(refusal) => api::refuse_upload(context, &parts, &refusal),
         };
     }
-    match super::connections::read_body(body).await {
+    match super::body::read(body).await {
         Ok(body) => api::answer(context, service, &Request { parts, body }).await,
-        Err(message) => {
-            let refusal = Refusal::new("RequestEntityTooLarge", message);
-            api::refuse(context, service, &parts, StatusCode::PAYLOAD_TOO_LARGE, &refusal)
-        }
+        Err(Unread { status, refusal }) => api::refuse(context, service, &parts, status, &refusal),
     }
 }

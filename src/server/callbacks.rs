@@ -61,7 +61,6 @@ async fn reply(
     Segment((stack, call)): Segment<(StackId, CallId)>,
     body: axum::body::Body,
 ) -> Result<(), Problem> {
-    let body =
-        String::from_utf8_lossy(&super::connections::read_body(body).await.map_err(Problem::bad_request)?).into_owned();
+    let body = String::from_utf8_lossy(&super::body::read(body).await?).into_owned();
     decide(&runtime, "CustomResourceReply", move |tx| custom_resources::receive_reply(tx, stack, call, &body)).await
 }

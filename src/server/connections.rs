@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::Body;
 use axum::extract::Request;
 use axum::response::Response;
 use hyper::server::conn::http1;
@@ -17,26 +17,26 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tower::{Service, ServiceExt};
 
-const MOST_CONNECTIONS: usize = 8192;
-/// For a request's headers, which includes the wait between two requests, and again for its body.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub struct Bounds {
+    connections: usize,
+    /// For a request's headers, which includes the wait between two requests.
+    patience: Duration,
+}
+
+pub const BOUNDS: Bounds = Bounds { connections: 8192, patience: Duration::from_secs(120) };
 /// How long requests in flight get to finish when the server stops.
 const GRACE: Duration = Duration::from_secs(2);
 const AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
-const LARGEST_BODY: usize = 8 << 20;
-/// Only so many bodies above this size are read into memory at once.
-const LARGE_BODY: u64 = 256 << 10;
-static LARGE_BODIES: Semaphore = Semaphore::const_new(32);
 
 const TOO_MANY: &[u8] =
     b"HTTP/1.1 429 Too Many Requests\r\nconnection: close\r\n\r\ncumulog has too many open connections.\n";
 
-pub async fn serve<S>(listener: TcpListener, service: S, stop: impl Future<Output = ()>)
+pub async fn serve<S>(listener: TcpListener, service: S, bounds: Bounds, stop: impl Future<Output = ()>)
 where
     S: Service<Request, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static,
 {
     let service = TowerToHyperService::new(service.map_request(|request: Request<_>| request.map(Body::new)));
-    let (open, graceful) = (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
+    let (open, graceful) = (Arc::new(Semaphore::new(bounds.connections)), GracefulShutdown::new());
     let mut stop = pin!(stop);
     loop {
         let accepted = tokio::select! {
@@ -56,7 +56,7 @@ where
         let mut http = http1::Builder::new();
         let connection = http
             .timer(TokioTimer::new())
-            .header_read_timeout(PATIENCE)
+            .header_read_timeout(bounds.patience)
             .serve_connection(TokioIo::new(stream), service.clone());
         let connection = graceful.watch(connection);
         tokio::spawn(async move { drop((connection.await, permit)) });
@@ -65,17 +65,63 @@ where
     let _ = tokio::time::timeout(GRACE, graceful.shutdown()).await;
 }
 
-/// For every body but an upload's or an import's, which are streamed.
-pub async fn read_body(body: Body) -> Result<Bytes, String> {
-    let read = async {
-        let is_large = body.size_hint().upper().is_none_or(|size| size > LARGE_BODY);
-        let _turn = if is_large { LARGE_BODIES.acquire().await.ok() } else { None };
-        axum::body::to_bytes(body, LARGEST_BODY).await
-    };
-    match tokio::time::timeout(PATIENCE, read).await {
-        Ok(read) => {
-            read.map_err(|error| format!("The request's body is cut off or longer than {LARGEST_BODY} bytes: {error}"))
+#[cfg(test)]
+mod tests {
+    use std::net::SocketAddr;
+
+    use axum::Router;
+    use axum::routing::get;
+    use tokio::io::AsyncReadExt;
+    use tokio::net::TcpStream;
+
+    use super::*;
+
+    const HANG: Duration = Duration::from_secs(300);
+
+    async fn start(bounds: Bounds) -> SocketAddr {
+        async fn bug() {
+            panic!("a bug in a handler")
         }
-        Err(_) => Err(format!("The request's body did not arrive within {} s.", PATIENCE.as_secs())),
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let routes = Router::new().route("/", get(async || "fine")).route("/bug", get(bug));
+        tokio::spawn(serve(listener, routes, bounds, std::future::pending()));
+        address
+    }
+
+    /// All that the server says until it hangs up.
+    async fn exchange(mut stream: TcpStream, request: &str) -> String {
+        let mut answer = String::new();
+        stream.write_all(request.as_bytes()).await.unwrap();
+        tokio::time::timeout(HANG, stream.read_to_string(&mut answer)).await.unwrap().unwrap();
+        answer
+    }
+
+    async fn connect(address: SocketAddr) -> TcpStream {
+        TcpStream::connect(address).await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn one_connection_too_many_is_told_so_and_the_others_are_served() {
+        let address = start(Bounds { connections: 2, patience: HANG }).await;
+        let (first, _second) = (connect(address).await, connect(address).await);
+        assert_eq!(exchange(connect(address).await, "").await.as_bytes(), TOO_MANY);
+        assert!(exchange(first, "GET / HTTP/1.0\r\n\r\n").await.ends_with("fine"));
+    }
+
+    #[tokio::test]
+    async fn a_client_that_never_sends_its_headers_is_dropped() {
+        let address = start(Bounds { patience: Duration::from_millis(10), ..BOUNDS }).await;
+        assert_eq!(exchange(connect(address).await, "").await, "");
+    }
+
+    #[tokio::test]
+    async fn a_panic_in_a_handler_costs_only_its_connection() {
+        let address = start(BOUNDS).await;
+        let bystander = connect(address).await;
+        assert_eq!(exchange(connect(address).await, "GET /bug HTTP/1.0\r\n\r\n").await, "");
+        for stream in [bystander, connect(address).await] {
+            assert!(exchange(stream, "GET / HTTP/1.0\r\n\r\n").await.ends_with("fine"));
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod admin;
 mod aws;
+mod body;
 mod callbacks;
 mod connections;
 mod console;
@@ -69,7 +70,7 @@ impl Listening {
     }
 
     pub async fn serve_until(self, stop: impl Future<Output = ()>) -> Result<()> {
-        connections::serve(self.listener, self.guard.before(self.router), stop).await;
+        connections::serve(self.listener, self.guard.before(self.router), connections::BOUNDS, stop).await;
         self.runtime.stop().await;
         self.recorder.inspect(|recorder| recorder.end());
         Ok(())

@@ -42,7 +42,7 @@ pub struct ServeOptions {
     pub record: Option<PathBuf>,
 
     /// Start from an exported snapshot or a data directory, which stays as it is
-    #[arg(long, env = "CUMULOG_FROM", value_name = "FILE")]
+    #[arg(long, env = "CUMULOG_FROM", value_name = "PATH")]
     pub from: Option<PathBuf>,
 
     /// Draw all ids from this number, so that the same requests give the same ids

@@ -17,6 +17,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use crate::engine::Refusal;
 use crate::log::{Blobs, Spool};
 use crate::protocol::{aws_chunked, checksum};
+use crate::runtime::STORAGE_FAILURE;
 
 /// S3's own limit on one request.
 const LARGEST_ON_DISK: u64 = 5 << 30;
@@ -31,12 +32,22 @@ static IN_FLIGHT: Semaphore = Semaphore::const_new(LARGEST_IN_MEMORY as usize * 
 
 /// Gives the body. One that was spooled is an `Arc<Staged>` in the request's extensions instead.
 pub async fn receive(blobs: &Arc<Blobs>, parts: &mut Parts, body: Body) -> Result<Bytes, Refusal> {
+    receive_within(LONGEST_SILENCE, blobs, parts, body).await
+}
+
+async fn receive_within(
+    silence: Duration,
+    blobs: &Arc<Blobs>,
+    parts: &mut Parts,
+    body: Body,
+) -> Result<Bytes, Refusal> {
     let mut decoder = is_chunked(&parts.headers).then(aws_chunked::Decoder::default);
     let length = parts.headers.get(if decoder.is_some() { DECODED_LENGTH } else { CONTENT_LENGTH.as_str() });
     let declared: Option<u64> = length.and_then(|length| length.to_str().ok()?.parse().ok());
     let mut sink = Sink::new(blobs, declared.unwrap_or(0))?;
+    let timed_out = |_| Refusal::new("RequestTimeout", format!("The upload was silent for {silence:?}."));
     let mut frames = body.into_data_stream();
-    while let Some(frame) = tokio::time::timeout(LONGEST_SILENCE, frames.next()).await.map_err(incomplete)? {
+    while let Some(frame) = tokio::time::timeout(silence, frames.next()).await.map_err(timed_out)? {
         let frame = frame.map_err(incomplete)?;
         match &mut decoder {
             Some(decoder) => decoder.feed(&frame, &mut sink.buffer).map_err(incomplete)?,
@@ -121,7 +132,7 @@ impl Sink {
         });
         let spool = written.await.map_err(io::Error::from).flatten();
         self.spool =
-            Some(spool.map_err(|error| Refusal::new("StorageFailure", format!("Cannot store the upload: {error}")))?);
+            Some(spool.map_err(|error| Refusal::new(STORAGE_FAILURE, format!("Cannot store the upload: {error}")))?);
         Ok(())
     }
 }
@@ -152,4 +163,19 @@ fn incomplete<Cause>(_: Cause) -> Refusal {
 
 fn busy() -> Refusal {
     Refusal::new("SlowDown", "Too many large uploads are in flight for a server without --data-dir.")
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::http::Request;
+
+    use super::*;
+    use crate::server::body::stalled;
+
+    #[tokio::test]
+    async fn a_silent_upload_is_given_up() {
+        let (mut parts, body) = Request::new(stalled()).into_parts();
+        let refusal = receive_within(Duration::from_millis(10), &Arc::default(), &mut parts, body).await.unwrap_err();
+        assert_eq!(refusal, Refusal::new("RequestTimeout", "The upload was silent for 10ms."));
+    }
 }

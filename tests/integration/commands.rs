@@ -41,6 +41,20 @@ fn the_manual_has_every_command_flag_and_variable_and_no_others() {
 }
 
 #[test]
+fn the_manual_has_every_admin_route_and_each_answers_in_json() {
+    let server = Server::start();
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/server/admin")).unwrap();
+    let source: String = files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let routes: Vec<_> = source.split(".route(\"/").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    assert!(routes.contains(&"health"));
+    for route in routes.iter().map(|route| route.replace("{name}", "NAME")) {
+        assert!(MANUAL.contains(&format!("`{route}`")), "docs/commands.md lacks {route}");
+        let (status, body) = server.http("PATCH", &format!("/_cumulog/{route}"), &[], "");
+        assert!(status == 405 && body.starts_with(r#"{"error":"#), "{route}: {status} {body}");
+    }
+}
+
+#[test]
 fn every_command_has_an_example() {
     for (command, help) in helps("").iter().filter(|(command, _)| !command.contains(' ')) {
         let examples = help.split_once("Example").map_or("", |(_, examples)| examples);

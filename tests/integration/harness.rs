@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::time::Duration;
 
 use aws_sdk_cloudformation::config::retry::RetryConfig;
 use aws_sdk_cloudformation::config::{BehaviorVersion, Credentials, Region};
@@ -16,8 +17,25 @@ pub struct Server {
     pub process: Child,
 }
 
+/// Guards against a hang, and says nothing of speed.
+pub const DEADLINE: Duration = Duration::from_secs(300);
+const BINARY: &str = env!("CARGO_BIN_EXE_cumulog");
+
 pub fn cumulog() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cumulog"));
+    isolated(BINARY)
+}
+
+/// Each cap is the arguments of one `ulimit`.
+#[cfg(unix)]
+pub fn capped_cumulog(caps: &[&str]) -> Command {
+    let caps: String = caps.iter().map(|cap| format!("ulimit {cap} && ")).collect();
+    let mut command = isolated("sh");
+    command.args(["-c", &format!(r#"{caps}exec "$0" "$@""#), BINARY]);
+    command
+}
+
+fn isolated(program: &str) -> Command {
+    let mut command = Command::new(program);
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("RUST_LOG", "error");
     command
 }
@@ -82,7 +100,8 @@ impl Server {
 
     /// The status and body of a plain HTTP request.
     pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
-        let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        let agent: ureq::Agent = config.timeout_recv_response(Some(DEADLINE)).build().into();
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let mut response = agent.run(request.body(body).unwrap()).unwrap();

@@ -1,7 +1,6 @@
 //! The Query protocol, scopes and paging.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Write};
 
 use aws_sdk_cloudformation::types::StackStatus;
 use serde_json::{Map, json};
@@ -45,23 +44,6 @@ fn bad_requests_name_their_cause_and_append_nothing() {
         assert_has(body, cause);
     }
     assert_eq!(server.head(), 0);
-}
-
-#[test]
-fn stalled_clients_and_oversized_bodies_hold_nobody_up() {
-    let server = Server::start();
-    let open = |length: usize| {
-        let mut stream = std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-        write!(stream, "POST / HTTP/1.1\r\nhost: x\r\ncontent-length: {length}\r\n\r\nAction=").unwrap();
-        stream
-    };
-    let _stalled: Vec<_> = (0..100).map(|_| open(1000)).collect();
-    assert_eq!(server.query(&[("Action", "ListStacks")]).0, 200);
-
-    let (mut oversized, mut status) = (open(1 << 40), [0; 12]);
-    oversized.write_all(&vec![b'x'; 8 << 20]).unwrap();
-    oversized.read_exact(&mut status).unwrap();
-    assert_eq!(&status, b"HTTP/1.1 413");
 }
 
 #[tokio::test]

@@ -18,6 +18,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 pub use rehearsal::{Advance, Cleared, Clock, FaultRule};
 pub use snapshots::ListedSnapshot;
 
+use super::body::Unread;
 use crate::engine::{Decision, Refusal, Tx};
 use crate::events::Scope;
 use crate::runtime::{NO_SUCH_POSITION, Requester, Runtime, STORAGE_FAILURE, unreadable};
@@ -32,6 +33,10 @@ pub fn routes() -> Router<Runtime> {
         .merge(rehearsal::routes())
         .merge(snapshots::routes())
         .fallback(async || Problem::not_found("The admin API has no such route."))
+        .method_not_allowed_fallback(async || Problem {
+            status: StatusCode::METHOD_NOT_ALLOWED,
+            error: "This route takes other methods, which the Allow header names.".to_owned(),
+        })
 }
 
 async fn health(State(runtime): State<Runtime>) -> impl IntoResponse {
@@ -67,6 +72,12 @@ impl From<Refusal> for Problem {
     }
 }
 
+impl From<Unread> for Problem {
+    fn from(Unread { status, refusal }: Unread) -> Problem {
+        Problem { status, error: refusal.message }
+    }
+}
+
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         (self.status, Json(self)).into_response()
@@ -82,7 +93,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
-        let bytes = super::connections::read_body(request.into_body()).await.map_err(Problem::bad_request)?;
+        let bytes = super::body::read(request.into_body()).await?;
         serde_json::from_slice(&bytes)
             .map(Body)
             .map_err(|error| Problem::bad_request(format!("Bad JSON body: {error}")))

@@ -45,6 +45,7 @@ pub struct Cleared {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Advance {
     pub by: String,
 }
