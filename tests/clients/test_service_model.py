@@ -1,74 +1,280 @@
-"""Drives every CloudFormation operation with missing, empty, oversized and wrongly typed members."""
+"""Drives every operation of every service with missing, empty, oversized and wrongly typed members.
 
+Each starts from a request that the server accepts, so that the spoilt member is what the server gets to look at.
+"""
+
+import hashlib
+import http.client
 import json
-from urllib.parse import urlencode
+import re
+from contextlib import closing, suppress
+from urllib.parse import quote, urlencode
 
 import botocore.parsers
+import botocore.serialize
 import botocore.session
 import pytest
+from botocore.awsrequest import HeadersDict
+from conftest import Server
 
-MODEL = botocore.session.get_session().get_service_model("cloudformation")
-TEMPLATE = json.dumps({"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}})
-# What makes a request reach past the first look-up.
-PLAUSIBLE = {
-    "StackName": "stack",
-    "StackSetName": "set",
-    "ChangeSetName": "change",
-    "LogicalResourceId": "Topic",
-    "TemplateBody": TEMPLATE,
-    "Regions": "us-east-1",
-    "Accounts": "000000000000",
+TOPIC = {"Type": "AWS::SNS::Topic", "DeletionPolicy": "Retain"}
+TEMPLATE, CHANGED = (json.dumps({"Resources": {name: TOPIC}}) for name in ("Topic", "Other"))
+ROLE = "arn:aws:iam::000000000000:role/role"
+POLICY = json.dumps({"Statement": [{"Effect": "Allow", "Action": "Update:*", "Principal": "*", "Resource": "*"}]})
+TAGS = [{"Key": "k", "Value": "v"}]
+INSTANCES = {"Accounts": ["000000000000"], "Regions": ["us-east-1"]}
+MISSING = object()
+SPOILT_TEXT = ["", "x" * 70_000, "</a>&\x00\r\n\uffff世", "arn:"]
+WRONG_ANYWHERE = [-1, 10**20, [{"Key": "a"}]]
+WRONG_IN_JSON = [*WRONG_ANYWHERE, None, 0.5, True, [], {}]
+NOT_EMULATED = ("InvalidAction", "NotImplemented")
+
+# For each service, the members that name what `prepare` makes. A request has all of these that its operation takes.
+USUAL = {
+    "cloudformation": {
+        "StackName": "stack",
+        "StackSetName": "set",
+        "ChangeSetName": "change",
+        "LogicalResourceId": "Topic",
+        "TemplateBody": CHANGED,
+        "StackInstanceAccount": "000000000000",
+        "StackInstanceRegion": "us-east-1",
+        "ExportName": "shared",
+        "TypeName": "AWS::SNS::Topic",
+    }
+    | INSTANCES,
+    "s3": {"Bucket": "bucket", "Key": "key", "CopySource": "bucket/key", "Body": b"text", "Policy": POLICY},
+    "ssm": {"Name": "/a/b", "Path": "/a", "ResourceType": "Parameter", "ResourceId": "/a/b"},
+    "secretsmanager": {"SecretId": "secret", "SecretString": "new", "ResourcePolicy": POLICY},
+    "cloudcontrol": {"TypeName": "AWS::SSM::Parameter", "Identifier": "/a/b", "PatchDocument": "[]"},
+    "sts": {"RoleArn": ROLE},
+    "cloudwatch": {"AlarmName": "alarm"},
+    "lambda": {"FunctionName": "function"},
+    "ecr": {},
 }
-HOSTILE = ["", "x" * 70_000, "-1", "99999999999999999999", "</a>&\x00\r\n\uffff世", "arn:", "true"]
-FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+# What else an operation needs in order to be accepted.
+OWN = {
+    "CreateStack": {"StackName": "new"},
+    "CreateChangeSet": {"ChangeSetName": "new"},
+    "CreateStackSet": {"StackSetName": "new"},
+    "DeleteStackSet": {"StackSetName": "empty"},
+    "DescribeStackSetOperation": {"OperationId": "first"},
+    "ListStackSetOperationResults": {"OperationId": "first"},
+    "ListStackInstanceResourceDrifts": {"OperationId": "drift"},
+    "StopStackSetOperation": {"StackSetName": "busy", "OperationId": "first"},
+    "CancelUpdateStack": {"StackName": "updating"},
+    "ContinueUpdateRollback": {"StackName": "stuck"},
+    "RollbackStack": {"StackName": "failed"},
+    "SetStackPolicy": {"StackPolicyBody": POLICY},
+    "DescribeType": {"Type": "RESOURCE"},
+    "DescribeEvents": {"ChangeSetName": MISSING},
+    "GetTemplateSummary": {"StackName": MISSING, "StackSetName": MISSING},
+    "CreateBucket": {"Bucket": "new"},
+    "DeleteBucket": {"Bucket": "empty"},
+    "PutBucketVersioning": {"VersioningConfiguration": {"Status": "Enabled"}},
+    "CompleteMultipartUpload": {
+        "MultipartUpload": {"Parts": [{"PartNumber": 1, "ETag": hashlib.md5(b"part").hexdigest()}]}
+    },
+    "PutParameter": {"Name": "new", "Type": "String"},
+    "CreateSecret": {"Name": "new"},
+    "CreateResource": {"TypeName": "AWS::SNS::Topic", "DesiredState": "{}"},
+}
+ALWAYS_REFUSED = {"CancelResourceRequest"}
+SIGNING_NAMES = {"cloudcontrol": "cloudcontrolapi", "cloudwatch": "monitoring"}
+MODELS = {service: botocore.session.get_session().get_service_model(service) for service in USUAL}
 
 
-def fields(shape, path, name):
-    """The form fields of a plausible value."""
-    if shape.type_name == "structure":
-        return {k: v for key, it in shape.members.items() for k, v in fields(it, f"{path}.{key}", key).items()}
-    if shape.type_name == "list":
-        return fields(shape.member, f"{path}.member.1", name)
-    if shape.type_name == "map":
-        return {f"{path}.entry.1.key": "a", f"{path}.entry.1.value": "a"}
-    usual = {"integer": "1", "boolean": "false"}.get(shape.type_name, "a" * shape.metadata.get("min", 1))
-    return {path: PLAUSIBLE.get(name) or next(iter(shape.metadata.get("enum", [usual])))}
+def prepare(server):
+    """Makes something for every operation to work on. Gives the ids that the server chose."""
+    cfn, s3 = server.client("cloudformation"), server.client("s3")
+    bucket = {
+        "BucketName": "bucket",
+        "Tags": TAGS,
+        "ObjectLockEnabled": True,
+        "WebsiteConfiguration": {"IndexDocument": "index"},
+        "CorsConfiguration": {"CorsRules": [{"AllowedMethods": ["GET"], "AllowedOrigins": ["*"]}]},
+        "LifecycleConfiguration": {"Rules": [{"Status": "Enabled", "ExpirationInDays": 1}]},
+    }
+    properties = {
+        "S3::Bucket": bucket,
+        "SSM::Parameter": {"Name": "/a/b", "Type": "String", "Value": "v"},
+        "SecretsManager::Secret": {"Name": "secret", "SecretString": "v"},
+        "Lambda::Function": {"FunctionName": "function", "Role": ROLE, "Code": {"ZipFile": "pass"}},
+        "CloudWatch::Alarm": {"AlarmName": "alarm", "ComparisonOperator": "LessThanThreshold", "EvaluationPeriods": 1},
+        "ECR::Repository": {},
+    }
+    resources = {kind.split("::")[1]: {"Type": f"AWS::{kind}", "Properties": it} for kind, it in properties.items()}
+    exported = {"Out": {"Value": "v", "Export": {"Name": "shared"}}}
+    cfn.create_stack(StackName="things", TemplateBody=json.dumps({"Resources": resources, "Outputs": exported}))
+    importer = {"Resources": {"Topic": TOPIC}, "Outputs": {"In": {"Value": {"Fn::ImportValue": "shared"}}}}
+    stack = cfn.create_stack(StackName="stack", TemplateBody=json.dumps(importer))
+    cfn.create_change_set(StackName="stack", ChangeSetName="change", TemplateBody=CHANGED)
+
+    retitled = json.dumps({"Resources": {"Topic": TOPIC | {"Properties": {"DisplayName": "new"}}}})
+    for name, fault in [("updating", ["--delay", "1d"]), ("stuck", []), ("failed", [])]:
+        cfn.create_stack(StackName=name, TemplateBody=TEMPLATE)
+        server.run("fault", "add", "--stack", name, "--resource", "*", "--on", "update", *fault)
+        cfn.update_stack(StackName=name, TemplateBody=retitled, DisableRollback=name == "failed")
+    server.run("fault", "add", "--stack", "StackSet-busy-*", "--resource", "*", "--on", "create", "--delay", "1d")
+    for name in ("set", "busy", "empty"):
+        cfn.create_stack_set(StackSetName=name, TemplateBody=TEMPLATE)
+    for name in ("set", "busy"):
+        cfn.create_stack_instances(StackSetName=name, OperationId="first", **INSTANCES)
+    cfn.detect_stack_set_drift(StackSetName="set", OperationId="drift")
+
+    s3.create_bucket(Bucket="empty")
+    s3.put_bucket_policy(Bucket="bucket", Policy=POLICY)
+    s3.put_object(Bucket="bucket", Key="key", Body=b"text")
+    upload = s3.create_multipart_upload(Bucket="bucket", Key="key")["UploadId"]
+    s3.upload_part(Bucket="bucket", Key="key", UploadId=upload, PartNumber=1, Body=b"part")
+    created = server.client("cloudcontrol").create_resource(TypeName="AWS::SNS::Topic", DesiredState="{}")
+    return {
+        "UploadId": upload,
+        "RequestToken": created["ProgressEvent"]["RequestToken"],
+        "ResourceArn": stack["StackId"],
+        "StackDriftDetectionId": cfn.detect_stack_drift(StackName="stack")["StackDriftDetectionId"],
+    }
 
 
-def forms(shape):
-    members = {name: fields(member, name, name) for name, member in shape.members.items()}
-    needed = [name for name in members if name in shape.required_members or name in PLAUSIBLE]
-    base = {key: value for name in needed for key, value in members[name].items()}
-    yield base
-    for name, own in members.items():
-        without = {key: value for key, value in base.items() if key not in own}
-        yield from (without, base | own, without | {name: "a"}, without | {f"{name}.member.1.Key": "a"})
-        for key in own:
-            yield from (base | own | {key: value} for value in HOSTILE)
+@pytest.fixture(scope="module")
+def prepared():
+    server = Server()
+    try:
+        ids = prepare(server)
+        server.run("snapshot", "save", "ready")
+        yield server, ids
+    finally:
+        server.stop()
 
 
-@pytest.mark.parametrize("action", MODEL.operation_names)
-def test_no_request_breaks_the_server(start, action):
-    server, operation = start(), MODEL.operation_model(action)
+def plausible(shape, within=()):
+    match shape.type_name:
+        case "structure":
+            members = {} if shape.name in within else shape.members
+            return {name: plausible(member, (*within, shape.name)) for name, member in members.items()}
+        case "list":
+            return [plausible(shape.member, within)]
+        case "map":
+            return {"a": plausible(shape.value, within)}
+        case "boolean":
+            return False
+        case "string" | "blob":
+            return next(iter(shape.metadata.get("enum", ["a" * max(1, shape.metadata.get("min", 1))])))
+        case _:
+            return max(1, shape.metadata.get("min", 1))
 
-    def send(action, **form):
-        return server.http("POST", "/", urlencode({"Action": action, **form}), FORM)
 
-    send("CreateStack", StackName="stack", TemplateBody=TEMPLATE)
-    send("CreateChangeSet", StackName="stack", ChangeSetName="change", TemplateBody=TEMPLATE.replace('"Topic"', '"B"'))
-    send("CreateStackSet", StackSetName="set", TemplateBody=TEMPLATE)
-    assert server.http("PUT", "/_cumulog/snapshots/ready")[0] == 200
-    commit = server.commit()
-    for form in forms(operation.input_shape):
-        status, headers, body = send(action, **form)
-        assert status < 500, (form, body)
-        response = {"status_code": status, "headers": dict(headers), "body": body}
-        parsed = botocore.parsers.create_parser("query").parse(response, operation.output_shape)
-        if status >= 400:
-            assert parsed["Error"]["Message"], form
-            assert server.commit() == commit, form
-            if parsed["Error"]["Code"] == "InvalidAction":
-                return
-        elif server.commit() != commit:
-            assert server.http("POST", "/_cumulog/snapshots/ready/restore")[0] == 200
-            commit = server.commit()
+def spoilt(value, wrong):
+    """Each way to spoil one place in a value."""
+    yield from (MISSING, *wrong)
+    if isinstance(value, dict):
+        yield from (replaced(value, key, part) for key in value for part in spoilt(value[key], wrong))
+    elif isinstance(value, list):
+        yield value * 101
+        yield from ([part] for part in spoilt(value[0], wrong) if part is not MISSING)
+
+
+def replaced(members, name, value):
+    return {key: it for key, it in (members | {name: value}).items() if it is not MISSING}
+
+
+def form_fields(value, shape, path):
+    """Unlike botocore's serialiser, this takes values of the wrong type."""
+    if isinstance(value, list):
+        parts = [(f"member.{number}", it, getattr(shape, "member", None)) for number, it in enumerate(value, 1)]
+    elif isinstance(value, dict) and getattr(shape, "type_name", None) == "map":
+        parts = [
+            (f"entry.1.{side}", it, None)
+            for pair in value.items()
+            for side, it in zip(("key", "value"), pair, strict=True)
+        ]
+    elif isinstance(value, dict):
+        parts = [(key, it, getattr(shape, "members", {}).get(key)) for key, it in value.items()]
+    else:
+        return [(path, json.dumps(value) if isinstance(value, bool) else value)]
+    fields = [field for key, it, part in parts for field in form_fields(it, part, f"{path}.{key}".lstrip("."))]
+    return fields or [(path, "")]
+
+
+def encode(protocol, operation, members):
+    """The method, path, body and headers. None for what the protocol cannot carry."""
+    if protocol == "query":
+        form = urlencode([("Action", operation.name), *form_fields(members, operation.input_shape, "")])
+        return "POST", "/", form, {"Content-Type": "application/x-www-form-urlencoded"}
+    if protocol == "json":
+        target = f"{operation.metadata['targetPrefix']}.{operation.name}"
+        return "POST", "/", json.dumps(members), {"X-Amz-Target": target}
+    # Without this member, the request is one for another operation.
+    if "UploadId" in getattr(operation.input_shape, "members", {}) and "UploadId" not in members:
+        return None
+    with suppress(AttributeError, KeyError, OverflowError, RuntimeError, TypeError, ValueError):
+        request = botocore.serialize.create_serializer(protocol, False).serialize_to_request(members, operation)
+        query = urlencode(request["query_string"], doseq=True, quote_via=quote)
+        path = request["url_path"] + ("&" if "?" in request["url_path"] else "?") * bool(query) + query
+        headers = {name: re.sub(r"[\x00\r\n]", "", str(it)).encode() for name, it in request["headers"].items()}
+        # HTTP itself refuses the longer paths, and a false length only makes the server wait.
+        headers.pop("Content-Length", None)
+        if isinstance(request["body"], bytes) and len(path) < 60_000:
+            return request["method"], path, request["body"], headers
+    return None
+
+
+class Driver:
+    """Sends one service's requests over one connection, each to the prepared state."""
+
+    def __init__(self, server, service):
+        self.connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=300)
+        self.protocol = "query" if service == "cloudwatch" else MODELS[service].metadata["protocol"]
+        self.parser = botocore.parsers.create_parser(self.protocol)
+        scope = f"test/20300101/us-east-1/{SIGNING_NAMES.get(service, service)}/aws4_request"
+        self.signature = {"Authorization": f"AWS4-HMAC-SHA256 Credential={scope}"}
+        self.restore()
+
+    def http(self, method, path, body=None, headers=()):
+        self.connection.request(method, path, body, dict(headers))
+        with self.connection.getresponse() as answer:
+            return {"status_code": answer.status, "headers": HeadersDict(answer.headers), "body": answer.read()}
+
+    def restore(self):
+        self.commit = json.loads(self.http("POST", "/_cumulog/snapshots/ready/restore")["body"])["commit"]
+
+    def send(self, operation, members):
+        """Gives the error, if there is one, as botocore reads it."""
+        if not (request := encode(self.protocol, operation, members)):
+            return None
+        method, path, body, headers = request
+        response = self.http(method, path, body, headers | self.signature)
+        assert response["status_code"] < 500, (request, response)
+        parsed = self.parser.parse(response, operation.output_shape)
+        has_written = json.loads(self.http("GET", "/_cumulog/health")["body"])["commit"] != self.commit
+        if response["status_code"] >= 400:
+            # With no code that it can read, botocore falls back on the status.
+            assert method == "HEAD" or parsed["Error"]["Code"].isalpha(), (request, response)
+            assert not has_written, (request, response)
+        elif has_written:
+            self.restore()
+        return parsed.get("Error")
+
+
+@pytest.mark.parametrize("service", MODELS)
+def test_no_request_breaks_the_server(prepared, service):
+    server, ids = prepared
+    driver, errors = Driver(server, service), {}
+    wrong = SPOILT_TEXT + (WRONG_IN_JSON if driver.protocol == "json" else WRONG_ANYWHERE)
+    with closing(driver.connection):
+        for name in MODELS[service].operation_names:
+            operation = MODELS[service].operation_model(name)
+            shapes = getattr(operation.input_shape, "members", {})
+            given = {key: plausible(shapes[key]) for key in getattr(operation.input_shape, "required_members", [])}
+            given |= USUAL[service] | ids | OWN.get(name, {})
+            accepted = {key: value for key, value in given.items() if key in shapes and value is not MISSING}
+            error = driver.send(operation, accepted)
+            if error and error["Code"] in NOT_EMULATED:
+                continue
+            errors[name] = error
+            for key, shape in shapes.items():
+                value = accepted[key] if key in accepted else plausible(shape)
+                for variant in (value, *spoilt(value, wrong)):
+                    driver.send(operation, replaced(accepted, key, variant))
+    assert errors
+    assert not {name: error for name, error in errors.items() if error and name not in ALWAYS_REFUSED}
