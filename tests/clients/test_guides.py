@@ -1,4 +1,4 @@
-"""Runs the shell blocks of the docs that take a reader through something. A comment is what its line must print."""
+"""Runs the shell blocks of each page that takes a reader through something. A comment is what its line must print."""
 
 import os
 import re
@@ -14,12 +14,10 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.skipif(not shutil.which("aws") and not os.environ.get("CI"), reason="needs the AWS CLI")
 @pytest.mark.parametrize(
-    ("page", "heading"),
-    [("README.md", "A first deploy"), ("docs/failures.md", "Into `UPDATE_ROLLBACK_FAILED` and out again")],
+    "page", ["README.md", "docs/drift-and-import.md", "docs/failures.md", "docs/stack-sets.md", "docs/tools.md"]
 )
-def test_a_guide_does_what_it_says(start, tmp_path, page, heading):
-    section = (ROOT / page).read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
-    script = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+def test_a_guide_does_what_it_says(start, tmp_path, page):
+    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     path = f"{Path(BINARY).resolve().parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "CUMULOG_ENDPOINT": start().url, "AWS_PAGER": ""}
     output = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=environment, text=True)
