@@ -24,7 +24,7 @@ def custom_resource(event):
         time.sleep(0.3)
     reply = {key: event[key] for key in ("StackId", "RequestId", "LogicalResourceId")} | {
         "Status": "FAILED" if mood == "fail" else "SUCCESS",
-        "Reason": "not today",
+        "Reason": "x" * 4096 if mood == "wordy" else "not today",
         "PhysicalResourceId": event["PhysicalResourceId"] if event["RequestType"] == "Delete" else properties["Id"],
         "Data": {"Shout": properties.get("Text", "").upper()},
         "NoEcho": mood == "secretive",

@@ -92,6 +92,7 @@ def test_a_failed_update_is_rolled_back_through_the_handler(server, handler):
     [
         ("fail", "Received response status [FAILED] from custom resource. Message returned: not today"),
         ("rubbish", "Invalid response object"),
+        ("wordy", "Response object is too long"),
         ("die", "handler could not be run"),
         ("silent", "did not receive a response from your Custom Resource"),
     ],

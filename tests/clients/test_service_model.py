@@ -25,7 +25,7 @@ TAGS = [{"Key": "k", "Value": "v"}]
 INSTANCES = {"Accounts": ["000000000000"], "Regions": ["us-east-1"]}
 MISSING = object()
 SPOILT_TEXT = ["", "x" * 70_000, "</a>&\x00\r\n\uffff世", "arn:"]
-WRONG_ANYWHERE = [-1, 10**20, [{"Key": "a"}]]
+WRONG_ANYWHERE = [-1, 0, 10**20, [{"Key": "a"}]]
 WRONG_IN_JSON = [*WRONG_ANYWHERE, None, 0.5, True, [], {}]
 NOT_EMULATED = ("InvalidAction", "NotImplemented")
 

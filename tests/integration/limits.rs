@@ -167,6 +167,25 @@ fn stacks_and_change_sets_are_counted() {
 }
 
 #[test]
+fn stack_sets_are_bounded() {
+    let server = capped(&["--pace", "1day"]);
+    let url = server.upload("set", &json!({"Resources": numbered(500, topic())}).to_string());
+    let create = [("Action", "CreateStackSet"), ("ManagedExecution.Active", "true")];
+    assert_room_for(1000, "1000 stack sets", |number| {
+        let template = if number == 0 { ("TemplateURL", &*url) } else { ("TemplateBody", NOTE) };
+        server.query(&[&create[..], &[("StackSetName", &format!("s{number}")), template]].concat())
+    });
+    let add = |set: &str, accounts: usize| {
+        let list: String = (1..=accounts).map(|number| format!("&Accounts.member.{number}={number:012}")).collect();
+        let form = format!("Action=CreateStackInstances&StackSetName={set}&Regions.member.1=us-east-1{list}");
+        server.http("POST", "/", &[], &form)
+    };
+    assert_refused(add("s0", 401), "200000 resources");
+    assert_refused(add("s1", 10_001), "10000 instances");
+    assert_room_for(100, "100 queued operations", |_| add("s1", 1));
+}
+
+#[test]
 fn nested_stacks_end_however_they_multiply() {
     let server = capped(&[]);
     server.assert_fails("deep", &parent_of(1, "deep"), "Does a template include itself?");
@@ -313,7 +332,23 @@ fn the_other_services_keep_nothing_oversized() {
     }
     let policy = json!({"Id": long(20_480)}).to_string();
     assert_refused(server.http("PUT", "/templates?policy", &[], &policy), "20480 bytes");
+    assert_refused(server.http("PUT", &format!("/templates/{}", long(1025)), &[], ""), "KeyTooLongError");
+    assert_refused(server.http("PUT", "/templates/key", &[("x-amz-meta-a", &long(8192))], ""), "MetadataTooLarge");
+    assert_refused(server.http("PUT", "/templates/key?uploadId=a&partNumber=10001", &[], ""), "between 1 and 10000");
     assert_eq!(server.head(), head);
+}
+
+#[test]
+fn a_patch_cannot_double_a_resource_for_ever() {
+    let server = capped(&[]);
+    server.upload("key", "");
+    let copy = |number| json!({"op": "copy", "from": "", "path": format!("/Copy{number}")});
+    for (count, limit) in [(100, "too large"), (201, "200 operations"), (10_000, "262144 bytes")] {
+        let patch = Value::from_iter((0..count).map(copy)).to_string();
+        let input = json!({"TypeName": "AWS::S3::Bucket", "Identifier": "templates", "PatchDocument": patch});
+        let target = [("x-amz-target", "CloudApiService.UpdateResource")];
+        assert_refused(server.http("POST", "/", &target, &input.to_string()), limit);
+    }
 }
 
 #[test]
