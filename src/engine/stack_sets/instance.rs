@@ -88,8 +88,8 @@ fn first_failure(stack: &Stack) -> Option<Text> {
         let reason = entry.reason.as_deref()?.trim_end_matches('.');
         Some(format!("ResourceLogicalId:{logical_id}, ResourceType:{type_name}, ResourceStatusReason:{reason}.").into())
     });
-    let of_stack = entries.filter(|entry| entry.stack_status().is_some()).filter_map(|entry| entry.reason.clone());
-    of_resource.or_else(|| of_stack.filter(|reason| &**reason != USER_INITIATED).last())
+    let mut of_stack = entries.filter(|entry| entry.stack_status().is_some()).filter_map(|entry| entry.reason.clone());
+    of_resource.or_else(|| of_stack.rfind(|reason| &**reason != USER_INITIATED))
 }
 
 impl<'a> Job<'a> {
