@@ -30,18 +30,29 @@ pub fn locate(text: &str, pointer: &str, message: &str) -> Option<(Position, Opt
         // Of two equal keys the last counts.
         let Some(index) = inside.iter().rposition(is_next) else { break };
         reached = Some(&inside[index]);
-        inside = &inside[index + 1..];
-        inside = &inside[..inside.iter().take_while(|mark| mark.depth > depth).count()];
+        inside = within(inside, index);
     }
     // Many messages name the type of the resource that they are about, which is not at fault.
     let is_news =
         |word: &&str| !word.starts_with("AWS::") || pointer.is_empty() || message.contains(&format!("[{word}"));
-    let mut words = names_in(message).filter(is_news).filter(|word| !pointer.split('/').any(|step| step == *word));
-    let named = words.find_map(|word| Some((inside.iter().find(|mark| mark.names(word))?, word)));
+    let mut named = None;
+    for word in names_in(message).filter(is_news).filter(|word| !pointer.split('/').any(|step| step == *word)) {
+        // Once a key is found, a later word can only narrow the place down to another key.
+        let is_named = |mark: &Mark| mark.names(word) && (named.is_none() || mark.role == Role::Key);
+        if let Some(index) = inside.iter().position(is_named) {
+            (named, inside) = (Some((&inside[index], word)), within(inside, index));
+        }
+    }
     match named {
         Some((mark, word)) => Some((mark.position, (mark.role != Role::Implied).then(|| word.to_owned()))),
         None => reached.map(|mark| (mark.position, (mark.role == Role::Key).then(|| mark.text.clone()))),
     }
+}
+
+/// What lies inside the mark at `index`.
+fn within(marks: &[Mark], index: usize) -> &[Mark] {
+    let rest = &marks[index + 1..];
+    &rest[..rest.iter().take_while(|mark| mark.depth > marks[index].depth).count()]
 }
 
 /// The words that may be the template's own, likeliest first: those in brackets or quotes, then the rest from the end.
@@ -51,9 +62,11 @@ fn names_in(message: &str) -> impl Iterator<Item = &str> {
         let words = text.split(|c: char| !c.is_alphanumeric() && !"_-:".contains(c));
         words.map(|word| word.trim_matches(':')).filter(|word| !word.is_empty())
     }
-    let enclosed = message.split(['[', '{', '\'']).skip(1).filter_map(|rest| rest.split_once([']', '}', '\'']));
-    let enclosed = enclosed.flat_map(|(list, _)| list.split(", ")).filter(|name| !name.contains(' '));
-    enclosed.chain(words(message).rev()).filter(|word| !word.is_empty()).take(MOST)
+    let lists = message.split(['[', '{']).skip(1).filter_map(|rest| rest.split_once([']', '}']));
+    let quoted = message.split('\'').skip(1).step_by(2);
+    let enclosed = lists.flat_map(|(list, _)| list.split(", ")).chain(quoted);
+    let enclosed = enclosed.filter(|name| !name.is_empty() && !name.contains([' ', '\'']));
+    enclosed.chain(words(message).rev()).take(MOST)
 }
 
 impl Mark {
@@ -107,5 +120,11 @@ Resources:
         assert_eq!(line_of(YAML, "/Resources/a~1b", "Fn::Join requires 2 parameters"), Some(9));
         assert_eq!(line_of(YAML, "", "Unrecognized resource types: [AWS::SQS::Queue]"), Some(5));
         assert_eq!(line_of(YAML, "/Resources/Topic", "A resource of type 'AWS::SNS::Topic' is Lost"), Some(2));
+    }
+
+    #[test]
+    fn each_name_is_looked_for_inside_the_one_before() {
+        assert_eq!(line_of(YAML, "", "Resource with id [a/b] is invalid. property Tags not defined"), Some(7));
+        assert_eq!(line_of(YAML, "", "'Topic' has no 'Tags'. Must be one of ['Value', 'Key']"), Some(2));
     }
 }

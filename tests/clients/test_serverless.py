@@ -3,12 +3,28 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
 
 TRANSFORM = "AWS::Serverless-2016-10-31"
 FUNCTION = {"Runtime": "python3.12", "Handler": "index.handler", "InlineCode": "pass"}
+APP = f"""\
+Transform: {TRANSFORM}
+Globals:
+  Function: {{Runtime: python3.12, Timeout: 3}}
+Resources:
+  Hello:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: hello/
+      Handler: app.handler
+      Events:
+        Get: {{Type: Api, Properties: {{Path: /hello, Method: get}}}}
+Outputs:
+  Api: {{Value: !Ref ServerlessRestApi}}
+"""
 
 
 def change_set(cloudformation, name, kind="AWS::Serverless::Function", properties=FUNCTION):
@@ -54,3 +70,29 @@ def test_the_python_of_sam_is_kept_warm_and_replaced_if_it_dies(start, tmp_path)
     (process,) = starts.read_text().split()
     os.kill(int(process), signal.SIGKILL)
     assert change_set(cloudformation, "three")["Status"] == "CREATE_COMPLETE"
+
+
+def render(template, *flags):
+    command = [os.environ["CUMULOG_BIN"], "render", "-", "--json", "--sam-python", sys.executable, *flags]
+    return json.loads(subprocess.run(command, input=template, capture_output=True, text=True, check=False).stdout)
+
+
+def test_render_expands_a_template_as_it_is_in_a_repository():
+    rendered = render(APP)
+    function = rendered["resources"]["Hello"]["properties"]
+    assert (function["Timeout"], function["Code"]) == ("3", {"S3Bucket": "simulated-artifacts", "S3Key": "hello/"})
+    assert function["Role"].endswith(rendered["resources"]["HelloRole"]["physical_id"])
+    assert rendered["outputs"]["Api"]["value"] == rendered["resources"]["ServerlessRestApi"]["physical_id"]
+    assert render(APP) == rendered
+
+
+def test_render_compares_what_two_templates_expand_to(tmp_path):
+    (tmp_path / "old.yaml").write_text(APP)
+    changes = render(APP.replace("Timeout: 3", "Timeout: 9"), "--against", tmp_path / "old.yaml")["changes"]
+    (timeout,) = next(change["details"] for change in changes if change["logical_id"] == "Hello")
+    assert (timeout["path"], timeout["before"], timeout["after"]) == ("/Properties/Timeout", "3", "9")
+
+
+@pytest.mark.parametrize(("sound", "broken"), [("Handler", "Handlr"), ("Timeout", "Timout"), ("Method", "Methd")])
+def test_render_places_the_translators_complaint(sound, broken):
+    assert broken in render(APP.replace(sound, broken))["error"]["text"]
