@@ -18,7 +18,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 const CONTEXT: usize = 60;
 
 pub struct TemplateFile {
-    pub name: String,
+    name: String,
     pub text: String,
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use strum::Display;
 
 use super::facts::{self, Facts, Thing};
+use super::secrets::Masks;
 use crate::events::{CommitNumber, Region};
 use crate::state::State;
 
@@ -52,7 +53,8 @@ pub struct Field {
 }
 
 pub fn diff(from: &State, to: &State) -> Diff {
-    let (before, after) = (things(from), things(to));
+    let (mut old_masks, mut new_masks) = (Masks::new(from), Masks::new(to));
+    let (before, after) = (things(from, &mut old_masks), things(to, &mut new_masks));
     let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let mut all = keys.into_iter().filter_map(|key| {
         let (before, after) = (before.get(key), after.get(key));
@@ -62,7 +64,8 @@ pub fn diff(from: &State, to: &State) -> Diff {
             (_, None) => Change::Removed,
             _ => Change::Modified,
         };
-        let fields = fields(before.map(|thing| thing.facts(from)), after.map(|thing| thing.facts(to)));
+        let fields =
+            fields(before.map(|thing| thing.facts(&mut old_masks)), after.map(|thing| thing.facts(&mut new_masks)));
         let (facts::Label { scope, kind, name, .. }, _) = key;
         (change != Change::Modified || !fields.is_empty()).then(|| Difference {
             change,
@@ -78,9 +81,9 @@ pub fn diff(from: &State, to: &State) -> Diff {
 }
 
 /// Things that share a label, as a replaced resource and its successor do, are told apart by their order.
-fn things(state: &State) -> BTreeMap<(facts::Label<'_>, usize), Thing<'_>> {
+fn things<'a>(state: &'a State, masks: &mut Masks) -> BTreeMap<(facts::Label<'a>, usize), Thing<'a>> {
     let mut things = BTreeMap::new();
-    for (label, thing) in facts::things(state) {
+    for (label, thing) in facts::things(state, masks) {
         let earlier = things.range(..(label.clone(), usize::MAX)).next_back();
         let place = earlier.map_or(0, |((earlier, place), _)| if *earlier == label { place + 1 } else { 0 });
         things.insert((label, place), thing);
@@ -89,7 +92,7 @@ fn things(state: &State) -> BTreeMap<(facts::Label<'_>, usize), Thing<'_>> {
 }
 
 fn fields(before: Option<Facts>, after: Option<Facts>) -> Vec<Field> {
-    let (before, after) = (before.unwrap_or_default().0, after.unwrap_or_default().0);
+    let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
     let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let field = |path: &String| {
         let (before, after) = (before.get(path), after.get(path));

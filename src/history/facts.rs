@@ -1,5 +1,6 @@
 //! A state as a list of things, and each thing as paths with values, which is the form in which states are compared.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::secrets::Secrets;
+use super::secrets::{Mask, Masks};
 use crate::events::*;
 use crate::state::{BucketContents, ChangeSetRecord, SecretContents, Stack, StackInstance, StackSet, State};
 
@@ -32,8 +33,7 @@ pub enum Thing<'a> {
     Clock(Duration),
 }
 
-#[derive(Default)]
-pub struct Facts(pub BTreeMap<String, Fact>);
+pub type Facts = BTreeMap<String, Fact>;
 
 pub struct Fact {
     pub value: Value,
@@ -41,7 +41,7 @@ pub struct Fact {
     pub shown: Value,
 }
 
-pub fn things(state: &State) -> Vec<(Label<'_>, Thing<'_>)> {
+pub fn things<'a>(state: &'a State, masks: &mut Masks) -> Vec<(Label<'a>, Thing<'a>)> {
     let mut things = Vec::new();
     let mut add = |scope, kind, name, thing| things.push((Label { scope, kind, name }, thing));
     for stack in state.stacks.all().filter(|stack| stack.status != StackStatus::DeleteComplete) {
@@ -52,7 +52,7 @@ pub fn things(state: &State) -> Vec<(Label<'_>, Thing<'_>)> {
         }
     }
     for resource in state.inventory.all() {
-        let (key, scope, name) = (resource.key, Some(&resource.scope), name_of(state, resource));
+        let (key, scope, name) = (resource.key, Some(&resource.scope), name_of(state, resource, masks));
         let BucketContents { objects, .. } = state.contents.bucket(key);
         for (key, versions) in objects {
             add(scope, "object", format!("{name}/{key}"), Thing::Object(versions));
@@ -69,30 +69,30 @@ pub fn things(state: &State) -> Vec<(Label<'_>, Thing<'_>)> {
         }
     }
     for (id, fault) in &state.control.faults {
-        add(None, "fault", id.to_string(), Thing::Fault(fault));
+        add(None, "fault", format!("#{id}"), Thing::Fault(fault));
     }
     add(None, "clock", "offset".to_owned(), Thing::Clock(state.control.clock_offset));
     things
 }
 
-fn name_of(state: &State, resource: &Resource) -> String {
+fn name_of(state: &State, resource: &Resource, masks: &mut Masks) -> String {
     let origin = resource.origin.as_ref().filter(|_| resource.managed);
     match origin.and_then(|origin| Some((state.stacks.get(origin.stack)?, origin))) {
         Some((stack, origin)) => format!("{}/{}", stack.name, origin.logical_id),
-        None => secrets_of(state, resource).scrub(&resource.physical_id),
+        None => masks.of_resource(resource).text(&resource.physical_id),
     }
 }
 
-fn secrets_of(state: &State, resource: &Resource) -> Secrets {
-    let stack = resource.origin.as_ref().and_then(|origin| state.stacks.get(origin.stack));
-    let mut secrets = stack.map(|stack| Secrets::of_stack(stack)).unwrap_or_default();
-    secrets.add(&resource.properties);
-    secrets
-}
-
 impl Thing<'_> {
-    pub fn facts(&self, state: &State) -> Facts {
-        let mut facts = Facts::default();
+    pub fn facts(&self, masks: &mut Masks) -> Facts {
+        let mask = match self {
+            Thing::Stack(stack) => Cow::Borrowed(masks.of_stack(stack)),
+            Thing::Resource { resource, .. } => masks.of_resource(resource),
+            Thing::StackSet(set) => Cow::Owned(Mask::of_stack_set(set)),
+            Thing::Fault(_) => Cow::Borrowed(masks.of_state()),
+            _ => Cow::default(),
+        };
+        let mut facts = Collector { facts: Facts::new(), mask: &mask };
         match self {
             Thing::Stack(stack) => facts.add_stack(stack),
             Thing::ChangeSet(ChangeSetRecord { change_set, execution, .. }) => {
@@ -102,10 +102,9 @@ impl Thing<'_> {
                 }
             }
             Thing::Resource { resource, version, secret, alarm } => {
-                let secrets = secrets_of(state, resource);
-                facts.add_document("Properties", &resource.properties, &Secrets::default());
-                facts.add_document("Attributes", &resource.attributes, &secrets);
-                facts.add_scrubbed("PhysicalId", &resource.physical_id, &secrets);
+                facts.add_document("Properties", &resource.properties);
+                facts.add_document("Attributes", &resource.attributes);
+                facts.add_text("PhysicalId", &resource.physical_id);
                 facts.add("Version", version);
                 facts.add("AlarmState", Some(alarm).filter(|alarm| **alarm != AlarmState::InsufficientData));
                 facts.add("DeletionRequested", secret.deletion_requested.map(|time| time.to_string()));
@@ -138,24 +137,28 @@ impl Thing<'_> {
                     .iter()
                     .for_each(|it| facts.add_marked(&format!("Overrides.{}", it.key), &it.value, it.secret));
             }
-            Thing::Fault(fault) => facts.add("Rule", fault),
+            Thing::Fault(fault) => facts.add_fault(fault),
             Thing::Clock(offset) => facts.add("Lead", humantime::format_duration(*offset).to_string()),
         }
-        facts
+        facts.facts
     }
 }
 
-impl Facts {
+struct Collector<'a> {
+    facts: Facts,
+    mask: &'a Mask,
+}
+
+impl Collector<'_> {
     fn add_stack(&mut self, stack: &Stack) {
-        let secrets = Secrets::of_stack(stack);
         self.add("StackId", &stack.arn);
         self.add("Status", stack.status);
-        stack.reason.iter().for_each(|reason| self.add_scrubbed("StatusReason", reason, &secrets));
+        stack.reason.iter().for_each(|reason| self.add_text("StatusReason", reason));
         self.add("StackPolicy", &stack.policy);
         self.add("TerminationProtection", stack.termination_protection);
         for output in stack.outputs.iter() {
             self.add_marked(&format!("Outputs.{}", output.key), &output.value, output.secret);
-            output.export.iter().for_each(|name| self.add_scrubbed(&format!("Exports.{}", output.key), name, &secrets));
+            output.export.iter().for_each(|name| self.add_text(&format!("Exports.{}", output.key), name));
         }
         for (logical_id, slot) in &stack.resources {
             let (path, definition) = (format!("Resources.{logical_id}"), &slot.current.definition);
@@ -163,7 +166,7 @@ impl Facts {
             self.add(&format!("{path}.DeletionPolicy"), definition.deletion_policy);
             self.add(&format!("{path}.UpdateReplacePolicy"), definition.update_replace_policy);
             if let Some(metadata) = &definition.metadata {
-                self.add_document(&format!("{path}.Metadata"), metadata, &Secrets::default());
+                self.add_document(&format!("{path}.Metadata"), metadata);
             }
         }
         let Some(deployment) = &stack.deployment else { return };
@@ -176,40 +179,50 @@ impl Facts {
         deployment.tags.iter().for_each(|tag| self.add(&format!("Tags.{}", tag.key), &tag.value));
     }
 
+    fn add_fault(&mut self, Fault { resource, on, stack, type_name, account, region, reason, times, delay }: &Fault) {
+        for (path, pattern) in [("Resource", Some(resource)), ("Stack", stack.as_ref()), ("Type", type_name.as_ref())] {
+            pattern.inspect(|pattern| self.add_text(path, pattern));
+        }
+        self.add("On", on);
+        self.add("Account", account.map(|account| account.to_string()));
+        self.add("Region", region);
+        // A fault comes before the deployment that it is for, so it may quote a secret that neither state has yet.
+        self.add_marked("Reason", reason, true);
+        self.add("Times", times);
+        self.add("Delay", delay.map(|delay| humantime::format_duration(delay).to_string()));
+    }
+
     fn add(&mut self, path: &str, value: impl Serialize) {
         self.add_marked(path, value, false);
     }
 
     fn add_marked(&mut self, path: &str, value: impl Serialize, is_secret: bool) {
         let value = json!(value);
-        let shown = if is_secret { MASK.into() } else { value.clone() };
-        self.flatten(path.to_owned(), &value, &shown, &Secrets::default());
+        let shown = if is_secret { MASK.into() } else { self.mask.json(value.clone()) };
+        self.flatten(path.to_owned(), &value, &shown);
     }
 
-    fn add_scrubbed(&mut self, path: &str, text: &str, secrets: &Secrets) {
-        self.flatten(path.to_owned(), &text.into(), &text.into(), secrets);
+    fn add_text(&mut self, path: &str, text: &str) {
+        self.flatten(path.to_owned(), &text.into(), &self.mask.text(text).into());
     }
 
-    fn add_document(&mut self, path: &str, document: &Document, secrets: &Secrets) {
-        self.flatten(path.to_owned(), &document.object().into(), &document.masked(), secrets);
+    fn add_document(&mut self, path: &str, document: &Document) {
+        self.flatten(path.to_owned(), &document.object().into(), &self.mask.document(document));
     }
 
     /// It follows the masked value, so that not even the keys within a secret are shown.
-    fn flatten(&mut self, path: String, value: &Value, shown: &Value, secrets: &Secrets) {
+    fn flatten(&mut self, path: String, value: &Value, shown: &Value) {
         match shown {
             _ if value.is_null() => {}
-            Value::Object(members) => members
-                .iter()
-                .for_each(|(key, shown)| self.flatten(format!("{path}.{key}"), &value[key], shown, secrets)),
+            Value::Object(members) => {
+                members.iter().for_each(|(key, shown)| self.flatten(format!("{path}.{key}"), &value[key], shown));
+            }
             Value::Array(items) => {
                 for (index, shown) in items.iter().enumerate() {
-                    self.flatten(format!("{path}[{index}]"), &value[index], shown, secrets);
+                    self.flatten(format!("{path}[{index}]"), &value[index], shown);
                 }
             }
-            _ => {
-                let shown = shown.as_str().map_or_else(|| shown.clone(), |text| secrets.scrub(text).into());
-                self.0.insert(path, Fact { value: value.clone(), shown });
-            }
+            _ => drop(self.facts.insert(path, Fact { value: value.clone(), shown: shown.clone() })),
         }
     }
 }

@@ -1,18 +1,22 @@
-//! Commits as `cumulog log` shows them. No payload is passed on, so no secret is.
+//! Commits as `cumulog log` shows them. No payload is passed on, and the texts that are have their secrets masked.
 
+use std::cell::LazyCell;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::secrets::Secrets;
+use super::secrets::{Mask, Masks};
 use crate::events::*;
 use crate::log::Timeline;
 use crate::state::{Stack, State};
 
 /// A page ends with the commit that takes it past this many, whether or not they pass the filter.
 const EVENTS_PER_PAGE: usize = 20_000;
+/// Most events have one of these reasons, which are not worth making a mask for.
+const STOCK_REASONS: [&str; 2] = ["User Initiated", "Resource creation Initiated"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Page {
@@ -55,6 +59,8 @@ pub fn page(timeline: &Timeline, after: CommitNumber, stack: Option<&str>, limit
     let mut page = Page { commits: Vec::new(), last: after, head: timeline.head() };
     // Events name things by id, so the state is folded alongside.
     let (mut state, mut scanned) = (Arc::<State>::default(), 0);
+    // A fault may be older than the secret that it quotes.
+    let present = LazyCell::new(|| Mask::of_states([&*timeline.state]));
     for commit in timeline.commits_after(after) {
         if page.commits.len() >= limit || scanned >= EVENTS_PER_PAGE {
             break;
@@ -66,7 +72,8 @@ pub fn page(timeline: &Timeline, after: CommitNumber, stack: Option<&str>, limit
             state = timeline.state_at(commit.parent)?;
         }
         let folding = Arc::make_mut(&mut state);
-        let events: Vec<_> = commit.events.iter().filter_map(|event| summarise(folding, event, stack)).collect();
+        let events = commit.events.iter().filter_map(|event| Some((event, summarise(folding, event, stack)?)));
+        let events = masked(events.collect(), folding, &present);
         if folding.commit == commit.number {
             // The baseline's commit was in it already, and has now been applied twice.
             state = timeline.state_at(commit.number)?;
@@ -81,6 +88,28 @@ pub fn page(timeline: &Timeline, after: CommitNumber, stack: Option<&str>, limit
         }
     }
     Ok(page)
+}
+
+/// `state` is the one after the events.
+fn masked(
+    events: Vec<(&Event, EventSummary)>,
+    state: &State,
+    present: &impl Deref<Target = Mask>,
+) -> Vec<EventSummary> {
+    let mut masks = Masks::new(state);
+    let mask = |(event, mut summary): (&Event, EventSummary)| {
+        match (event, &summary.reason) {
+            (Event::Stack { stack, .. }, Some(reason)) if !STOCK_REASONS.contains(&reason.as_str()) => {
+                summary.reason = state.stacks.get(*stack).map(|stack| masks.of_stack(stack).text(reason));
+            }
+            (Event::Control(ControlEvent::FaultAdded { fault, .. }), _) => {
+                summary.detail = Some(format!("{} of {}", fault.on, present.text(&fault.resource)));
+            }
+            _ => {}
+        }
+        summary
+    };
+    events.into_iter().map(mask).collect()
 }
 
 /// Also applies the event.
@@ -116,11 +145,7 @@ fn summarise(state: &mut State, event: &Event, wanted: Option<&str>) -> Option<E
         if let Some(entry) = stack.history.entries.last().filter(|_| stack.history.entries.len() > entries) {
             let of_resource = stack.history.resource(entry).map(|(_, status)| status.to_string());
             summary.status = of_resource.or(entry.stack_status().map(|status| status.to_string()));
-            summary.reason = entry.reason.as_ref().map(|reason| {
-                let mut secrets = Secrets::of_stack(stack);
-                stack.history.resource(entry).inspect(|(subject, _)| secrets.add(&subject.definition.properties));
-                secrets.scrub(reason)
-            });
+            summary.reason = entry.reason.as_deref().map(str::to_owned);
         }
     }
     Some(summary)
@@ -195,7 +220,6 @@ fn detail(event: &Event) -> Option<String> {
         Event::Stack { event: StackEvent::ChangeSetCreated(change_set), .. } => change_set.name.to_string(),
         Event::Stack { event: StackEvent::DriftDetected(check), .. } => check.status.to_string(),
         Event::ResourceRequested(request) => format!("{} of {}", request.operation, request.type_name),
-        Event::Control(ControlEvent::FaultAdded { fault, .. }) => format!("{} of {}", fault.on, fault.resource),
         Event::Control(ControlEvent::ClockAdvanced { by }) => humantime::format_duration(*by).to_string(),
         Event::Content { event: ContentEvent::ObjectStored(object), .. } => object.key.to_string(),
         Event::Content { event: ContentEvent::ObjectRemoved { key, .. }, .. } => key.to_string(),

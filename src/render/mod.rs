@@ -18,7 +18,7 @@ use crate::engine::operation::Start;
 use crate::engine::proposal::{Prepared, Proposal, Target, TemplateInput};
 use crate::engine::{Refusal, plan, refuse, stacks};
 use crate::events::*;
-use crate::history::secrets::Secrets;
+use crate::history::secrets::Mask;
 use crate::state::Stack;
 use crate::template::Source;
 
@@ -142,5 +142,5 @@ fn deploy(
         let reason = reason.map(|reason| reason.trim_end_matches(" Rollback requested by user.").to_owned());
         (reason.unwrap_or_else(|| format!("The stack stopped at {}.", stack.status)), None)
     });
-    Err(Refusal { place, ..Refusal::validation(Secrets::of_deployments([&**deployment]).scrub(&message)) })
+    Err(Refusal { place, ..Refusal::validation(Mask::of_stack(&sandbox.state, &stack).text(&message)) })
 }

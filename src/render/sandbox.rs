@@ -16,7 +16,7 @@ const NOW: Time = Time(1_767_225_600_000_000);
 pub struct Sandbox {
     pub state: State,
     /// What could not be known, and what was assumed instead.
-    pub notes: IndexSet<String>,
+    notes: IndexSet<String>,
     environment: Environment,
     outside: Outside,
     decisions: u64,
@@ -45,6 +45,10 @@ impl Sandbox {
 
     pub fn note(&mut self, note: String) {
         self.notes.insert(note);
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
+        self.notes.iter()
     }
 
     pub fn stack(&self, id: StackId) -> Arc<Stack> {

@@ -100,7 +100,8 @@ impl Guard {
                 ([(SET_COOKIE, cookie)], Redirect::to(&request.uri().to_string())).into_response()
             }
             (Area::Console, Some(_)) if !has_token => {
-                (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], console::sign_in()).into_response()
+                let page = console::sign_in(has_parameter(request.uri(), "token"));
+                (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], page).into_response()
             }
             (Area::Past | Area::Admin, Some(_)) if !has_token && !is_in_url => {
                 let message = "This needs the server's admin token: pass --admin-token, or set CUMULOG_ADMIN_TOKEN. \
@@ -199,10 +200,12 @@ fn preflight(request: &Request) -> Option<Response> {
 
 /// An image or a link sends no `Origin`, and in the Query protocol even a GET can write.
 fn is_forged_action(request: &Request) -> bool {
-    request.uri().query().is_some_and(|query| {
-        request.headers().get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site")
-            && form_urlencoded::parse(query.as_bytes()).any(|(name, _)| name == "Action")
-    })
+    request.headers().get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site")
+        && has_parameter(request.uri(), "Action")
+}
+
+fn has_parameter(uri: &Uri, wanted: &str) -> bool {
+    form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).any(|(name, _)| name == wanted)
 }
 
 fn bearer(authorization: &HeaderValue) -> Option<&[u8]> {

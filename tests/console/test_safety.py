@@ -59,6 +59,25 @@ def test_no_page_shows_a_secret(server, cfn):
     assert any("NoEcho: true, Default: ****" in html for html in pages.values())
 
 
+def test_no_page_shows_a_secret_that_is_written_in_a_template(server, cfn):
+    def arguments(secret):
+        task = {"Name": "app", "Image": "app", "Environment": [{"Name": "DB_PASSWORD", "Value": secret}]}
+        resources = {
+            "Key": {"Type": "AWS::SecretsManager::Secret", "Properties": {"SecretString": secret}},
+            "Task": {"Type": "AWS::ECS::TaskDefinition", "Properties": {"ContainerDefinitions": [task]}},
+        }
+        return {"StackName": "app", "TemplateBody": json.dumps({"Resources": resources})}
+
+    add_fault(server, resource="Other", on="create", reason="Not hunter-the-second")
+    cfn.create_stack(**arguments("hunter1"))
+    cfn.update_stack(**arguments("hunter-the-second"))
+    cfn.create_change_set(ChangeSetName="rotate", **arguments('{"key": "hunter3"}'))
+    pages = every_page(server)
+    assert [path for path, html in pages.items() if "hunter" in html] == []
+    for shown in ["because SecretString changed.", "Not ****", "SecretString&quot;: &quot;****", "<ins>****</ins>"]:
+        assert any(shown in html for html in pages.values()), shown
+
+
 @pytest.mark.parametrize("default", [r'"tos\x73ed"', ">-\n      tos\n      sed", "tos\n    AllowedValues: [tos]"])
 def test_a_secret_default_is_masked_however_it_is_written(console, cfn, default):
     declaration = f"  Key:\n    Type: String\n    NoEcho: true\n    Default: {default}"
@@ -102,6 +121,10 @@ def test_only_an_allowed_origin_can_write(page, start):
 def test_the_console_asks_for_the_token_once(page, start):
     server = start("--admin-token", "open+sesame")
     assert page.goto(f"{server.url}/_cumulog/ui/timeline").status == 401
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Admin token").fill("open+barley")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("alert")).to_have_text("That is not this server's token.")
     page.get_by_label("Admin token").fill("open+sesame")
     page.get_by_role("button", name="Sign in").click()
     expect(page).to_have_url(f"{server.url}/_cumulog/ui/timeline")

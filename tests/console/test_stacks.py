@@ -63,6 +63,23 @@ def test_a_change_set_leads_with_what_it_destroys(console, server, cfn):
     expect(console.locator(".why")).to_contain_text("Orders was replaced because TableName changed")
 
 
+def test_an_import_names_what_it_takes_over(console, server, cfn):
+    server.client("s3").create_bucket(Bucket="old-reports")
+    named = {"BucketName": "old-reports"}
+    bucket = {"Type": "AWS::S3::Bucket", "DeletionPolicy": "Retain", "Properties": named}
+    wanted = {"ResourceType": bucket["Type"], "LogicalResourceId": "Reports", "ResourceIdentifier": named}
+    request = {"StackName": "reports", "ChangeSetName": "adopt"}
+    body = json.dumps({"Resources": {"Reports": bucket}})
+    cfn.create_change_set(**request, ChangeSetType="IMPORT", TemplateBody=body, ResourcesToImport=[wanted])
+    follow(console, "reports", "a change set", "adopt")
+    expect(console.locator(".title .impact")).to_have_text("Import 1")
+    expect(console.locator(".change summary")).to_contain_text("old-reports exists already, and joins the stack.")
+    expect(console.get_by_role("row", name="DeletionPolicy Retain")).to_be_visible()
+
+    cfn.execute_change_set(**request)
+    expect(console.locator(".title .status")).to_have_text(["IMPORT_COMPLETE", "EXECUTE_COMPLETE"])
+
+
 def test_search_filters_and_pages_have_links_of_their_own(console, server, cfn):
     for number in range(104):
         create(cfn, f"app-{number:03}", {"Queue": QUEUE})
@@ -146,7 +163,11 @@ def test_drift_shows_what_was_changed_outside_the_stack(console, server, cfn):
         TypeName=jobs["ResourceType"], Identifier=jobs["PhysicalResourceId"], PatchDocument=patch
     )
     cfn.detect_stack_drift(StackName="shop")
-    expect(console.locator(".change", has_text="Jobs").locator("del, ins")).to_have_text(["3600", "120"])
+    expect(console.locator(".change", has_text="Jobs").locator("td")).to_have_text(
+        ["MessageRetentionPeriod", "3600", "120"]
+    )
+    follow(console, "Resources")
+    expect(console.get_by_role("row", name="drifted").locator(".name")).to_have_text("Jobs")
 
 
 def test_a_stack_set_is_a_grid_of_accounts_by_regions(console, server, cfn):

@@ -42,6 +42,13 @@ def test_a_snapshot_is_saved_and_compared(console, server, cfn):
     jobs = console.locator(".change", has_text="shop/Jobs")
     expect(jobs.locator("del, ins")).to_have_text(["3600", "600"])
 
+    create(cfn, "another", {"Queue": QUEUE})
+    expect(console.locator(".change .impact").last).to_have_text("Added")
+    console.get_by_label("change").select_option("added")
+    expect(console.locator(".change b")).to_have_text(["another", "another/Queue"])
+    console.get_by_label("Search differences").fill("sqs")
+    expect(console.locator(".change b")).to_have_text(["another/Queue"])
+
 
 def test_the_slider_begins_where_a_compaction_left_off(console, server, cfn):
     deploy_shop(server)
@@ -66,7 +73,7 @@ def test_a_replay_steps_through_its_requests(page, start, tmp_path):
         try:
             url = next(line for line in replay.stdout if "listening" in line).split()[-1]
             page.goto(f"{url}/_cumulog/ui/timeline")
-            expect(page.locator("tbody b")).to_have_text(["CreateStack", "ListStacks", "CreateStack"])
+            expect(page.locator("td.prose")).to_have_text(["CreateStack first", "ListStacks", "CreateStack second"])
             follow(page, "Stacks")
             page.get_by_role("slider").press("ArrowLeft")
             expect(page.locator("#moment")).to_contain_text("Request 2 of 3 ListStacks")

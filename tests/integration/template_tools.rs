@@ -96,6 +96,29 @@ fn a_secret_stays_masked_in_ids_and_errors() {
 }
 
 #[test]
+fn a_secret_that_is_written_in_the_template_is_masked() {
+    let template = |secret: &str| {
+        let variables = format!("[{{Name: DB_PASSWORD, Value: {secret}}}, {{Name: STAGE, Value: dev}}]");
+        format!(
+            "Resources:
+  Secret: {{Type: AWS::SecretsManager::Secret, Properties: {{SecretString: {secret}}}}}
+  Task:
+    Type: AWS::ECS::TaskDefinition
+    Properties: {{ContainerDefinitions: [{{Name: app, Image: app, Environment: {variables}}}]}}
+  Key: {{Type: AWS::IAM::AccessKey, Properties: {{UserName: deployer}}}}
+Outputs: {{Key: {{Value: !GetAtt Key.SecretAccessKey}}}}"
+        )
+    };
+    let rendered = json_of(render(&template("hunter1"), "--json"));
+    assert_eq!(rendered["resources"]["Secret"]["properties"]["SecretString"], "****");
+    let variables = &rendered["resources"]["Task"]["properties"]["ContainerDefinitions"][0]["Environment"];
+    assert_eq!([&variables[0]["Value"], &variables[1]["Value"]], ["****", "dev"]);
+    assert_eq!(rendered["outputs"]["Key"]["value"], "****");
+    let changes = against(&template("hunter1"), &template("hunter2"), "").out;
+    assert!(changes.matches(r#""****" -> "****""#).count() == 2 && !changes.contains("hunter"), "{changes}");
+}
+
+#[test]
 fn a_refusal_shows_the_file_the_line_and_the_text() {
     let ran = render(&APP.replace("${Env}-jobs", "${Stage}-jobs"), "");
     let expected = "\

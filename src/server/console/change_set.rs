@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde_json::{Value, json};
 
 use super::stack::View;
 use super::visit::Visit;
-use super::widgets::{self, Tone};
+use super::widgets::{self, Fold, Tone};
 use super::{Missing, Shown};
 use crate::events::*;
 use crate::state::{ChangeSetRecord, ExecutionStatus, Stack, State};
@@ -131,7 +131,7 @@ pub fn show(visit: &Visit, id: &str) -> Shown {
         (warning(&changes, &[Impact::MayReplace], "may replace"))
         (parameters(&view, record))
         @if changes.is_empty() && change_set.failure.is_none() { (widgets::none("No resource changes.")) }
-        @for change in &changes[range] { (card(&view, change)) }
+        @for change in &changes[range] { (fold(&view, change)) }
         (pager)
     };
     Ok(view.page("change-sets", content))
@@ -144,20 +144,16 @@ fn parameters(View { stack, mask, .. }: &View, record: &ChangeSetRecord) -> Mark
     let pairs = record.change_set.deployment.parameters.iter().map(|after| (deployed.parameter(&after.key), after));
     let changed: Vec<_> = pairs.filter(|(before, after)| *before != Some(after)).collect();
     let shown = |it: &Parameter| mask.value(it.resolved.as_ref().unwrap_or(&it.value), it.secret);
-    html! {
-        @if !changed.is_empty() {
-            .card { table.diff {
-                thead { tr { th { "Parameter" } th { "Before" } th { "After" } th {} } }
-                tbody { @for (before, after) in changed {
-                    tr {
-                        td.value { (after.key) }
-                        (widgets::before_and_after(before.map(shown).as_deref(), Some(&shown(after))))
-                        td {}
-                    }
-                } }
-            } }
+    let rows = html! {
+        @for (before, after) in &changed {
+            tr {
+                td.value { (after.key) }
+                (widgets::before_and_after(before.map(shown).as_deref(), Some(&shown(after))))
+                td {}
+            }
         }
-    }
+    };
+    html! { @if !changed.is_empty() { .card { (widgets::diff_table(&["Parameter", "Before", "After", ""], rows)) } } }
 }
 
 fn warning(changes: &[Item], impacts: &[Impact], verb: &str) -> Markup {
@@ -182,35 +178,46 @@ fn cause_of_removal(visit: &Visit, Item { change, change_set, .. }: &Item) -> St
     }
 }
 
-fn card(view: &View, item @ Item { impact, change, stack, .. }: &Item) -> Markup {
-    let (label, tone) = impact.label();
-    let fate = verdict(change).policy_action.map(|action| match action {
+fn fate(action: PolicyAction) -> &'static str {
+    match action {
         PolicyAction::Delete => "It is deleted.",
         PolicyAction::Retain => "It leaves the stack, and is kept.",
         PolicyAction::Snapshot => "It is deleted, after a snapshot.",
         PolicyAction::ReplaceAndDelete => "The old one is deleted.",
         PolicyAction::ReplaceAndRetain => "The old one is kept.",
         PolicyAction::ReplaceAndSnapshot => "The old one is deleted, after a snapshot.",
-    });
-    let whole = change.after.as_ref().or(change.before.as_ref());
-    let whole = whole.and_then(|text| serde_json::from_str::<Value>(text).ok()).map(|whole| view.mask.json(whole));
+    }
+}
+
+fn fold(view: &View, item @ Item { impact, change, stack, .. }: &Item) -> Markup {
+    let fate = verdict(change).policy_action.map_or("", fate);
+    let remark = match (change.action, &change.physical_id) {
+        (ChangeAction::Remove, _) => format!("{} {fate}", cause_of_removal(view.visit, item)),
+        (ChangeAction::Import, Some(id)) => format!("{} exists already, and joins the stack.", view.mask.text(id)),
+        _ => fate.to_owned(),
+    };
+    let kind = match stack.id == view.stack.id {
+        true => change.type_name.to_string(),
+        false => format!("{} in {}", change.type_name, stack.name),
+    };
+    let details = if change.action == ChangeAction::Modify { differences(view, change) } else { whole(view, change) };
+    let ((verdict, tone), is_open) = (impact.label(), *impact != Impact::Add);
+    Fold { verdict, tone, name: &change.logical_id, kind: &kind, remark: &remark, is_open, details }.render()
+}
+
+/// The definition of a resource that comes or goes.
+fn whole(View { mask, .. }: &View, change: &Change) -> Markup {
+    let text = change.after.as_ref().or(change.before.as_ref());
+    let whole = text.and_then(|text| serde_json::from_str::<Value>(&legible(text)).ok());
     html! {
-        details.card.change.(tone) open[*impact < Impact::Import] {
-            summary {
-                span.impact.(tone) { (label) }
-                b { (change.logical_id) }
-                span.dim { (change.type_name) @if stack.id != view.stack.id { " in " (stack.name) } }
-                span.end {
-                    @if change.action == ChangeAction::Remove { (cause_of_removal(view.visit, item)) " " }
-                    @if let Some(fate) = fate { (fate) }
-                }
-            }
-            @if change.action == ChangeAction::Modify { (differences(view, change)) }
-            @else if let Some(whole) = whole.filter(|whole| *whole != json!({ "Properties": {} })) {
-                (widgets::leaves(&whole))
-            }
+        @if let Some(whole) = whole.filter(|whole| *whole != json!({ "Properties": {} })) {
+            (widgets::leaves(&mask.json(whole)))
         }
     }
+}
+
+fn legible(text: &str) -> String {
+    text.replace(UNKNOWN, "(known after deploy)")
 }
 
 /// One row for each place that differs, with all that has a hand in it.
@@ -222,35 +229,31 @@ fn differences(View { mask, .. }: &View, change: &Change) -> Markup {
             detail.difference.as_ref().map(|it| it.path.trim_start_matches("/Properties").trim_start_matches('/'));
         places.entry(path.filter(|path| !path.is_empty()).map_or_else(name, str::to_owned)).or_insert(detail);
     }
-    let shown = |value: &Option<Text>| {
-        value.as_ref().map(|value| mask.value(value, false).replace(UNKNOWN, "(known after deploy)"))
-    };
-    html! {
-        table.diff {
-            thead { tr { th { "Property" } th { "Before" } th { "After" } th { "Caused by" } } }
-            tbody { @for (path, detail) in places {
-                tr {
-                    td.value {
-                        (path)
-                        @match (detail.recreation, Impact::of(change)) {
-                            (RequiresRecreation::Never, _) => {}
-                            (RequiresRecreation::Always, Impact::Replace) => {
-                                " " span.tag.bad { "forces replacement" }
-                            }
-                            _ => { " " span.tag.warn { "may force replacement" } }
-                        }
+    let (old, new) = (mask.parts_of(change.before.as_deref()), mask.parts_of(change.after.as_deref()));
+    let rows = html! {
+        @for (path, detail) in places {
+            tr {
+                td.value {
+                    (widgets::breakable(&path))
+                    @match (detail.recreation, Impact::of(change)) {
+                        (RequiresRecreation::Never, _) => {}
+                        (RequiresRecreation::Always, Impact::Replace) => { " " span.tag.bad { "forces replacement" } }
+                        _ => { " " span.tag.warn { "may force replacement" } }
                     }
-                    @match &detail.difference {
-                        Some(it) => {
-                            (widgets::before_and_after(shown(&it.before).as_deref(), shown(&it.after).as_deref()))
-                        }
-                        None => td.dim colspan="2" { "Known only when it is deployed" },
-                    }
-                    td { (causes(change, detail)) }
                 }
-            } }
+                @match detail.difference.as_deref() {
+                    Some(Difference { path, before, after }) => {
+                        @let before = before.as_ref().map(|text| legible(&old(path, text)));
+                        @let after = after.as_ref().map(|text| legible(&new(path, text)));
+                        (widgets::before_and_after(before.as_deref(), after.as_deref()))
+                    }
+                    None => td.dim colspan="2" { "Known only when it is deployed" },
+                }
+                td { (causes(change, detail)) }
+            }
         }
-    }
+    };
+    widgets::diff_table(&["Property", "Before", "After", "Caused by"], rows)
 }
 
 fn causes(change: &Change, of: &Detail) -> String {

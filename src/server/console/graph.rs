@@ -20,6 +20,8 @@ const WIDE: f64 = 1200.0;
 const WIDTH: f64 = 172.0;
 const HEIGHT: f64 = 40.0;
 const MARGIN: f64 = 3.0;
+const LONGEST_NAME: usize = 20;
+const LONGEST_NOTE: usize = 23;
 
 pub struct Node {
     pub name: String,
@@ -32,7 +34,7 @@ pub struct Node {
 }
 
 /// The places of what is depended on and of what depends on it.
-pub type Edge = (usize, usize);
+type Edge = (usize, usize);
 
 /// Draws the first [`MOST_NODES`] nodes.
 pub fn draw(nodes: &[Node], edges: impl IntoIterator<Item = Edge>) -> Markup {
@@ -145,14 +147,16 @@ fn arrow(centres: &[(f64, f64)]) -> String {
 }
 
 fn node(node: &Node, (x, y): (f64, f64)) -> Markup {
+    // Of a long type, the service says the least.
+    let note = node.note.rsplit("::").next().filter(|_| node.note.len() > LONGEST_NOTE).unwrap_or(&node.note);
     html! {
         a.node.(node.tone).current[node.is_current] href=(node.link) {
             title { (node.name) "\n" (node.note) "\n" (node.status) }
             g transform=(format!("translate({:.0} {:.0})", x - WIDTH / 2.0, y - HEIGHT / 2.0)) {
                 rect width=(WIDTH) height=(HEIGHT) rx="6" {}
                 circle cx="12" cy="14" r="3.5" {}
-                text x="21" y="18" { (shortened(&node.name, 20)) }
-                text.note x="21" y="32" { (shortened(&node.note, 23)) }
+                text x="21" y="18" { (shortened(&node.name, LONGEST_NAME)) }
+                text.note x="21" y="32" { (shortened(note, LONGEST_NOTE)) }
             }
         }
     }

@@ -3,9 +3,9 @@
 mod change_set;
 mod compare;
 mod graph;
-mod mask;
 mod rehearsal;
 mod shell;
+mod slider;
 mod stack;
 mod stack_sets;
 mod stacks;

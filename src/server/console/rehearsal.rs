@@ -1,5 +1,6 @@
 //! Faults, the clock, and resources that wait for a signal.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use axum::extract::State;
@@ -11,6 +12,7 @@ use super::visit::Visit;
 use super::widgets;
 use crate::engine::{Refusal, signals};
 use crate::events::{Fault, Signal, StackId, Text, Wait};
+use crate::history::secrets::Mask;
 use crate::runtime::Runtime;
 use crate::server::admin::{Body, Problem, decide};
 use crate::state::Stack;
@@ -19,7 +21,11 @@ const MOST_WAITING: usize = 100;
 
 pub fn show(visit: &Visit) -> Page {
     let (control, is_pinned) = (&visit.state.control, visit.is_pinned());
-    let rules = html! { @for fault in control.faults.values() { (rule(fault)) } };
+    // In the past, a fault may quote a secret that was only deployed later.
+    let mask = LazyCell::new(|| {
+        Mask::of_states([&*visit.state].into_iter().chain(is_pinned.then_some(&*visit.timeline.state)))
+    });
+    let rules = html! { @for fault in control.faults.values() { (rule(fault, &mask)) } };
     let body = html! {
         .row.title { h1 { "Faults and clock" } }
         @if is_pinned { p.dim.lead { "The past is read-only. Go back to now to change anything." } }
@@ -54,18 +60,19 @@ pub fn show(visit: &Visit) -> Page {
     Page { title: "Faults and clock".to_owned(), body }
 }
 
-fn rule(Fault { resource, on, stack, type_name, account, region, reason, times, delay }: &Fault) -> Markup {
+fn rule(fault: &Fault, mask: &Mask) -> Markup {
+    let Fault { resource, on, stack, type_name, account, region, reason, times, delay } = fault;
     html! {
         tr {
-            td.value { (resource) }
+            td.value { (mask.text(resource)) }
             td { (on) }
             td.prose {
-                @if let Some(stack) = stack { span.tag { "stack " (stack) } " " }
-                @if let Some(type_name) = type_name { span.tag { (type_name) } " " }
+                @if let Some(stack) = stack { span.tag { "stack " (mask.text(stack)) } " " }
+                @if let Some(type_name) = type_name { span.tag { (mask.text(type_name)) } " " }
                 @if let Some(account) = account { span.tag { (account) } " " }
                 @if let Some(region) = region { span.tag { (region) } }
             }
-            td.prose { @if let Some(reason) = reason { (reason) } }
+            td.prose { @if let Some(reason) = reason { (mask.text(reason)) } }
             td { @if let Some(delay) = delay { (widgets::duration(*delay)) } }
             td { @if let Some(times) = times { (times) } @else { "No limit" } }
         }

@@ -1,4 +1,4 @@
-//! What surrounds every page: the document, the navigation and the timeline's slider.
+//! What surrounds every page: the document and the navigation.
 
 use std::sync::LazyLock;
 
@@ -7,9 +7,9 @@ use axum::response::{Html, IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::visit::{Visit, url};
-use super::{Page, widgets};
-use crate::events::{CommitNumber, Event, Hash};
+use super::visit::Visit;
+use super::{Page, slider};
+use crate::events::Hash;
 
 const STYLE: &str = include_str!("console.css");
 const SCRIPT: &str = include_str!("console.js");
@@ -51,8 +51,14 @@ fn document(title: &str, body: Markup) -> Response {
     (headers, Html(document.into_string())).into_response()
 }
 
-pub fn sign_in() -> Response {
+fn brand() -> Markup {
+    html! { img src=(ICON) alt="" width="18" height="18"; "cumulog" }
+}
+
+/// `is_retry` if the request had a wrong token.
+pub fn sign_in(is_retry: bool) -> Response {
     let body = html! {
+        header { span.brand { (brand()) } }
         main { .empty {
             h1 { "This server needs its admin token" }
             p { "It was given as " code { "--admin-token" } ", or printed when the server started." }
@@ -60,6 +66,7 @@ pub fn sign_in() -> Response {
                 input type="password" name="token" aria-label="Admin token" required autofocus;
                 button.primary { "Sign in" }
             }
+            @if is_retry { p.callout.bad role="alert" { "That is not this server's token." } }
         } }
     };
     document("Sign in", body)
@@ -78,7 +85,7 @@ pub fn around(visit: &Visit, Page { title, body }: Page) -> Response {
     let body = html! {
         a.skip href="#page" { "Skip to the page" }
         header {
-            a.brand href=(visit.link("", &[])) { img src=(ICON) alt="" width="18" height="18"; "cumulog" }
+            a.brand href=(visit.link("", &[])) { (brand()) }
             nav #sections aria-label="Sections" {
                 @for (path, name) in sections {
                     a href=(visit.link(path, &[])) aria-current=[(path == section).then_some("page")] {
@@ -91,98 +98,8 @@ pub fn around(visit: &Visit, Page { title, body }: Page) -> Response {
             button #theme.quiet type="button" { "Light / dark" }
         }
         main #page tabindex="-1" data-head=(visit.timeline.head()) { (body) }
-        (bar(visit))
+        (slider::bar(visit))
         #notice role="alert" {}
     };
     document(&title, body)
-}
-
-/// What the slider runs over.
-struct Steps {
-    parameter: &'static str,
-    first: u64,
-    last: u64,
-    current: u64,
-    /// The last step is the present.
-    ends_now: bool,
-}
-
-impl Steps {
-    fn of(visit: &Visit) -> Steps {
-        let (head, current) = (visit.timeline.head().0, visit.state.commit.0);
-        let Some(requests) = visit.replayed.as_deref().filter(|requests| !requests.is_empty()) else {
-            let first = Some(visit.timeline.floor().0).filter(|floor| *floor > 1).unwrap_or(0);
-            return Steps { parameter: "at", first, last: head, current, ends_now: true };
-        };
-        let by_commit = || requests.partition_point(|request| request.commit.0 <= current);
-        let current = visit.request().map_or_else(by_commit, |(place, _)| place) as u64;
-        Steps { parameter: "request", first: 1, last: requests.len() as u64, current, ends_now: false }
-    }
-
-    fn link(&self, visit: &Visit, step: u64) -> String {
-        let other = if self.parameter == "at" { "request" } else { "at" };
-        let step = if self.ends_now && step == self.last { String::new() } else { step.to_string() };
-        visit.with(&[(self.parameter, &step), (other, "")])
-    }
-}
-
-fn bar(visit: &Visit) -> Markup {
-    let steps = Steps::of(visit);
-    let Steps { parameter, first, last, current, ends_now } = steps;
-    let (commit, head) = (visit.state.commit, visit.timeline.head());
-    let earlier = (current > first).then(|| steps.link(visit, current - 1));
-    let later = (current < last).then(|| steps.link(visit, (current + 1).max(first)));
-    let number = commit.to_string();
-    html! {
-        footer #bar.past[visit.is_pinned()] aria-label="Timeline" {
-            .steps {
-                a #earlier.button href=[earlier] title="One step back: [" aria-label="One step back" { "‹" }
-                a #later.button href=[later] title="One step on: ]" aria-label="One step on" { "›" }
-                input #slider type="range" name=(parameter) min=(first) max=(last) value=(current)
-                    data-ends-now[ends_now] aria-label=(if ends_now { "Commit" } else { "Request" });
-            }
-            #moment {
-                @if let Some((place, request)) = visit.request() {
-                    b { "Request " (place) " of " (last) } " " (request.action) " → " (request.status)
-                    span.dim { " · commit " (commit) }
-                } @else {
-                    @if visit.is_pinned() { b { "Commit " (commit) " of " (head) } }
-                    @else { b.status.ok { "Live" } " commit " (commit) }
-                    (cause(visit))
-                }
-            }
-            .row.moves {
-                @if visit.is_pinned() {
-                    a.button href=(url("/compare", [("from", &*number)])) { "Compare with now" }
-                    (widgets::restore(&number))
-                    a.button.primary href=(visit.at("")) { "Back to now" }
-                } @else {
-                    form.row data-call="PUT /_cumulog/snapshots/{name}" data-done="The snapshot is saved." {
-                        input name="name" placeholder="Snapshot name" aria-label="Snapshot name" required
-                            pattern=r"[A-Za-z0-9][\w.\-]*" title="Letters, digits, dots, hyphens and underscores";
-                        button { "Save snapshot" }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// What made the commit that the visit looks at.
-fn cause(visit: &Visit) -> Markup {
-    let before = visit.state.commit.0.checked_sub(1).map(CommitNumber);
-    let Some(Ok(commit)) = before.and_then(|before| visit.timeline.commits_after(before).next()) else {
-        return html! {};
-    };
-    let stack = commit.events.iter().find_map(|event| match event {
-        Event::Stack { stack, .. } => visit.state.stacks.get(*stack),
-        _ => None,
-    });
-    html! {
-        span.dim {
-            " · " (commit.cause.action)
-            @if let Some(stack) = stack { " " (stack.name) }
-            " · " (widgets::clock_time(commit.cause.time))
-        }
-    }
 }

@@ -8,7 +8,7 @@ use super::visit::Visit;
 use super::widgets::{self, Tone};
 use super::{Missing, Page, Shown};
 use crate::events::{DriftStatus, Scope, StackSetId};
-use crate::history::secrets::Secrets;
+use crate::history::secrets::Mask;
 use crate::state::{DetailedStatus, InstanceStatus, StackInstance, StackSet};
 
 const PER_PAGE: usize = 100;
@@ -28,7 +28,7 @@ pub fn list(visit: &Visit) -> Page {
                 td { (tally(set)) }
                 td {
                     @if let Some(last) = set.operations.last() {
-                        (last.operation.action) " " (widgets::status(last.status))
+                        (widgets::status(last.status)) " " span.tag { (last.operation.action) }
                     }
                 }
             }
@@ -67,19 +67,10 @@ fn tally(set: &StackSet) -> Markup {
     html! { @for ((tone, standing), count) in counts { span.impact.(tone) { (standing) " " (count) } " " } }
 }
 
-/// Those of earlier operations too, as the reason for a failure may quote them.
-fn secrets(set: &StackSet) -> Secrets {
-    let operations = || set.operations.iter().map(|record| &record.operation);
-    let definitions = operations().filter_map(|operation| operation.definition.as_ref()).chain([&set.definition]);
-    let parameters = definitions.flat_map(|definition| &definition.parameters).filter(|it| it.secret);
-    let overrides = operations().flat_map(|operation| operation.overrides.iter().flatten()).filter(|it| it.secret);
-    parameters.map(|it| &*it.value).chain(overrides.filter_map(|it| it.value.as_deref())).collect()
-}
-
 pub fn show(visit: &Visit, id: &str) -> Shown {
     let set = id.parse().ok().and_then(|id| visit.state.stack_sets.get(StackSetId(id)));
     let set = set.ok_or_else(|| Missing("This stack set does not exist at this moment.".to_owned()))?;
-    let secrets = secrets(set);
+    let mask = Mask::of_stack_set(set);
     let mut troubled: Vec<_> =
         set.instances.iter().filter_map(|(at, it)| Some((at, it, it.reason.as_ref()?))).collect();
     troubled.sort_by_cached_key(|(_, instance, _)| Tone::of(standing(instance)));
@@ -89,7 +80,7 @@ pub fn show(visit: &Visit, id: &str) -> Shown {
                 td { (target.account) }
                 td.name { (target.region) }
                 td { (widgets::status(standing(instance))) }
-                td.prose { (secrets.scrub(reason)) }
+                td.prose { (mask.text(reason)) }
             }
         }
         @if troubled.len() > MOST_ROWS { tr { td.dim colspan="4" { "and " (troubled.len() - MOST_ROWS) " more" } } }
@@ -102,7 +93,7 @@ pub fn show(visit: &Visit, id: &str) -> Shown {
                 td title=(record.operation.id) { (record.operation.action) }
                 td { (widgets::status(record.status)) }
                 td { (tally.succeeded) " of " (tally.total) }
-                td.prose { @if let Some(reason) = &record.reason { (secrets.scrub(reason)) } }
+                td.prose { @if let Some(reason) = &record.reason { (mask.text(reason)) } }
             }
         }
     };

@@ -117,12 +117,10 @@ fn row(visit: &Visit, stack: &Stack, depth: usize, is_match: bool) -> Markup {
     html! {
         tr.context[!is_match] {
             td.name {
-                @for level in 1..=depth.min(DEEPEST_INDENT) {
-                    span.indent aria-hidden="true" { @if level == depth.min(DEEPEST_INDENT) { "└" } }
-                }
+                (widgets::indent(depth.min(DEEPEST_INDENT)))
                 a href=(visit.stack_link(stack.id)) { (stack.name) }
                 @if waiting > 0 {
-                    " " a.tag href=(visit.link(&format!("/stacks/{}/change-sets", stack.id), &[])) {
+                    " " a.tag href=(visit.tab_link(stack.id, "change-sets")) {
                         (widgets::count(waiting, "change set"))
                     }
                 }

@@ -66,15 +66,20 @@ fn replayed(visit: &Visit, requests: &[Replayed]) -> Markup {
     let (range, pager) = widgets::paged_from(visit, requests.len(), PER_PAGE, current.map_or(0, |place| place - 1));
     let rows = html! {
         @for (place, request) in (range.start + 1..).zip(&requests[range]) {
+            @let earlier = place.checked_sub(2).map_or(CommitNumber(0), |index| requests[index].commit);
+            @let written = (request.commit != earlier).then(|| visit.cause_of(request.commit)).flatten();
             tr.current[current == Some(place)] {
                 td { a href=(visit.with(&[("request", &place.to_string()), ("at", "")])) { (place) } }
-                td.prose { b { (request.action) } }
+                td.prose {
+                    b { (request.action) }
+                    @if let Some((_, Some(stack))) = &written { " " (stack.name) }
+                }
                 td { span.status.(if request.status < 400 { "ok" } else { "bad" }) { (request.status) } }
-                td { (request.commit) }
+                td { @if written.is_some() { (request.commit) } }
             }
         }
     };
-    html! { (widgets::table(&["Request", "Action", "Answer", "Commit after it"], rows)) (pager) }
+    html! { (widgets::table(&["Request", "Action", "Answer", "Commit"], rows)) (pager) }
 }
 
 fn commits(visit: &Visit) -> Result<Markup, Missing> {

@@ -7,15 +7,15 @@ use axum::http::header::HOST;
 use axum::http::{HeaderMap, Uri};
 
 use super::{HOME, Missing};
-use crate::events::{StackId, Time};
+use crate::events::{Cause, CommitNumber, Event, StackId, Time};
 use crate::history::recording::Replayed;
 use crate::log::{Position, Timeline};
 use crate::runtime::Runtime;
 use crate::server::past;
-use crate::state::State;
+use crate::state::{Stack, State};
 
 /// The parameters that name a moment: a commit or snapshot, or a request of a replay.
-pub const MOMENTS: [&str; 2] = ["at", "request"];
+const MOMENTS: [&str; 2] = ["at", "request"];
 
 pub struct Visit {
     pub runtime: Runtime,
@@ -72,6 +72,16 @@ impl Visit {
         Some((place, self.replayed.as_ref()?.get(place.checked_sub(1)?)?))
     }
 
+    /// What made a commit, and the first stack that it touched.
+    pub fn cause_of(&self, commit: CommitNumber) -> Option<(Cause, Option<&Stack>)> {
+        let commit = self.timeline.commits_after(CommitNumber(commit.0.checked_sub(1)?)).next()?.ok()?;
+        let stack = commit.events.iter().find_map(|event| match event {
+            Event::Stack { stack, .. } => self.state.stacks.get(*stack).or(self.timeline.state.stacks.get(*stack)),
+            _ => None,
+        });
+        Some((commit.cause.clone(), stack.map(|stack| &**stack)))
+    }
+
     /// Such a page stays where it is, and offers no writes.
     pub fn is_pinned(&self) -> bool {
         self.moment().next().is_some()
@@ -108,7 +118,11 @@ impl Visit {
     }
 
     pub fn stack_link(&self, stack: StackId) -> String {
-        self.link(&format!("/stacks/{stack}"), &[])
+        self.tab_link(stack, "")
+    }
+
+    pub fn tab_link(&self, stack: StackId, tab: &str) -> String {
+        self.link(format!("/stacks/{stack}/{tab}").trim_end_matches('/'), &[])
     }
 
     pub fn resource_link(&self, stack: StackId, logical_id: &str) -> String {

@@ -4,11 +4,12 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::time::Duration;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use serde_json::Value;
 
 use super::visit::Visit;
 use crate::events::Time;
+use crate::history::secrets::text_of;
 
 const MOST_ROWS_OF_A_VALUE: usize = 1000;
 
@@ -67,17 +68,21 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// What stands before an item of a tree.
+pub fn indent(depth: usize) -> Markup {
+    html! { @for level in 1..=depth { span.indent aria-hidden="true" { @if level == depth { "└" } } } }
+}
+
 pub fn none(text: &str) -> Markup {
     html! { p.none { (text) } }
 }
 
 pub fn table(headings: &[&str], rows: Markup) -> Markup {
-    html! {
-        .card { table {
-            thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
-            tbody { (rows) }
-        } }
-    }
+    html! { .card { table { (head(headings)) tbody { (rows) } } } }
+}
+
+fn head(headings: &[&str]) -> Markup {
+    html! { thead { tr { @for heading in headings { th scope="col" { (heading) } } } } }
 }
 
 /// The items that the query's `page` asks for, and links to the others.
@@ -144,13 +149,18 @@ pub fn leaves(document: &Value) -> Markup {
     html! {
         table.pairs { tbody {
             @for (path, value) in rows.iter().take(MOST_ROWS_OF_A_VALUE) {
-                tr { th scope="row" { (path) } td.value { (value) } }
+                tr { th scope="row" { (breakable(path)) } td.value { (value) } }
             }
             @if rows.len() > MOST_ROWS_OF_A_VALUE {
                 tr { td.dim colspan="2" { "and " (rows.len() - MOST_ROWS_OF_A_VALUE) " more" } }
             }
         } }
     }
+}
+
+/// A path that wraps between its steps.
+pub fn breakable(path: &str) -> Markup {
+    html! { @for step in path.split_inclusive(['.', '/']) { (step) wbr; } }
 }
 
 fn flatten(path: String, value: &Value, rows: &mut Vec<(String, String)>) {
@@ -162,13 +172,41 @@ fn flatten(path: String, value: &Value, rows: &mut Vec<(String, String)>) {
         Value::Array(items) if !items.is_empty() => {
             items.iter().enumerate().for_each(|(index, item)| flatten(format!("{path:.300}[{index}]"), item, rows));
         }
-        _ => rows.push((path, text(value))),
+        _ => rows.push((path, text_of(value))),
     }
 }
 
-/// A string without its quotes, and anything else as JSON.
-pub fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+/// One thing that differs, with its details folded under it.
+pub struct Fold<'a> {
+    pub verdict: &'a str,
+    pub tone: Tone,
+    pub name: &'a str,
+    pub kind: &'a str,
+    /// At the far end of the heading.
+    pub remark: &'a str,
+    pub is_open: bool,
+    pub details: Markup,
+}
+
+impl Render for Fold<'_> {
+    fn render(&self) -> Markup {
+        let Fold { verdict, tone, name, kind, remark, is_open, details } = self;
+        html! {
+            details.card.change.(tone) open[*is_open] {
+                summary {
+                    span.impact.(tone) { (verdict) }
+                    b { (name) }
+                    span.dim { (kind) }
+                    span.end.dim[*tone != Tone::Bad] { (remark) }
+                }
+                (details)
+            }
+        }
+    }
+}
+
+pub fn diff_table(headings: &[&str], rows: Markup) -> Markup {
+    html! { table.diff { (head(headings)) tbody { (rows) } } }
 }
 
 /// The two cells of a row in a diff.

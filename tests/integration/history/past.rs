@@ -146,6 +146,38 @@ fn log_and_diff_show_no_secret() {
 }
 
 #[test]
+fn a_fault_that_quotes_a_secret_of_a_tree_of_stacks_does_not_show_it() {
+    let server = Server::start();
+    let fault = ["fault", "add", "--on", "create", "--resource"];
+    server.run(&[&fault[..], &["Queue", "--reason", "Not hunter1, nor hunter2"]].concat());
+    server.run(&[&fault[..], &["hunter1*"]].concat());
+    let declaration = |default| format!("Parameters: {{Key: {{Type: String, NoEcho: true, Default: {default}}}}}\n");
+    let child = declaration("hunter2") + "Resources: {Queue: {Type: AWS::SQS::Queue}}";
+    put_object(&server, "child", child.as_bytes());
+    let nested = "{Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: https://bucket.s3.amazonaws.com/child}}";
+    let parent = format!("{}Resources: {{Child: {nested}}}", declaration("hunter1"));
+    act(&server, "CreateStack", "app", &[("TemplateBody", &parent), ("DisableRollback", "true")]);
+
+    let log = server.run(&["log"]);
+    assert!(log.contains("Not ****, nor ****") && log.contains("create of *****"), "{log}");
+    for output in [log, server.run(&["diff", "0"]), server.run(&["diff", "0", "1"])] {
+        assert!(output.contains("****") && !output.contains("hunter"), "{output}");
+    }
+}
+
+#[test]
+fn diff_shows_that_a_secret_in_a_template_changed_and_not_how() {
+    let server = Server::start();
+    let template = |secret| {
+        format!("Resources: {{Key: {{Type: AWS::SecretsManager::Secret, Properties: {{SecretString: {secret}}}}}}}")
+    };
+    create(&server, "app", &template("hunter1"));
+    act(&server, "UpdateStack", "app", &[("TemplateBody", &template("hunter2"))]);
+    let diff = server.run(&["diff", "1"]);
+    assert!(diff.contains(r#"~ Properties.SecretString: "****" -> "****""#) && !diff.contains("hunter"), "{diff}");
+}
+
+#[test]
 fn log_filters_by_stack_and_follows() {
     let server = Server::start();
     create(&server, "app", QUEUE);

@@ -1,10 +1,10 @@
 //! What the latest drift checks found.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::View;
-use crate::events::DifferenceType;
-use crate::server::console::widgets::{self, Tone};
+use crate::events::{DifferenceType, PropertyDifference, ResourceDriftStatus};
+use crate::server::console::widgets::{self, Fold, Tone};
 use crate::state::Finding;
 
 const PER_PAGE: usize = 100;
@@ -33,33 +33,33 @@ pub fn show(view: &View) -> Markup {
             }
             span.dim.end { "Checked " (widgets::date_time(checked)) " UTC" }
         }
-        @for finding in &drifted[range] { (card(view, finding)) }
+        @for finding in &drifted[range] { (fold(view, finding)) }
         (pager)
     }
 }
 
-fn card(View { mask, .. }: &View, Finding { drift, .. }: &Finding) -> Markup {
-    html! {
-        details.card.change open {
-            summary {
-                span.impact.(Tone::of(drift.status)) { (drift.status) }
-                b { (drift.logical_id) }
-                span.dim { (drift.type_name) }
-            }
-            @if !drift.differences.is_empty() {
-                table.diff {
-                    thead { tr { th { "Property" } th { "Expected" } th { "Actual" } } }
-                    tbody { @for it in &drift.differences {
-                        @let side = |value, absent| (it.difference_type != absent).then(|| mask.value(value, false));
-                        @let expected = side(&it.expected_value, DifferenceType::Add);
-                        @let actual = side(&it.actual_value, DifferenceType::Remove);
-                        tr {
-                            td.value { (it.property_path.trim_start_matches('/')) }
-                            (widgets::before_and_after(expected.as_deref(), actual.as_deref()))
-                        }
-                    } }
+fn fold(View { mask, .. }: &View, Finding { drift, .. }: &Finding) -> Markup {
+    let (expected, actual) = (mask.parts_of(Some(&drift.expected)), mask.parts_of(drift.actual.as_deref()));
+    let rows = html! {
+        @for PropertyDifference { property_path: path, expected_value, actual_value, difference_type }
+            in &drift.differences {
+            tr {
+                td.value { (widgets::breakable(path.trim_start_matches('/'))) }
+                td.value {
+                    @if *difference_type == DifferenceType::Add { span.dim { "—" } }
+                    @else { (expected(path, expected_value)) }
+                }
+                td.value {
+                    @if *difference_type == DifferenceType::Remove { span.dim { "—" } }
+                    @else { mark { (actual(path, actual_value)) } }
                 }
             }
         }
-    }
+    };
+    let (remark, details) = match drift.status {
+        ResourceDriftStatus::Deleted => ("It no longer exists.", html! {}),
+        _ => ("", widgets::diff_table(&["Property", "Expected", "Actual"], rows)),
+    };
+    let (verdict, tone) = (&drift.status.to_string(), Tone::of(drift.status));
+    Fold { verdict, tone, name: &drift.logical_id, kind: &drift.type_name, remark, is_open: true, details }.render()
 }

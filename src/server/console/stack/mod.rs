@@ -1,18 +1,19 @@
-//! One stack: its heading, why it failed, and its tabs.
+//! One stack: its heading and its tabs.
 
 mod drift;
 mod events;
 mod resources;
+mod template;
 mod values;
+mod why;
 
 use maud::{Markup, html};
 
-use super::mask::{Mask, family};
 use super::visit::Visit;
 use super::widgets::{self, Tone};
 use super::{Missing, Page, Shown, change_set, rehearsal};
-use crate::engine::why;
 use crate::events::StackId;
+use crate::history::secrets::Mask;
 use crate::state::Stack;
 
 /// A stack as a visit sees it.
@@ -32,7 +33,7 @@ pub fn show(visit: &Visit, id: &str, tab: &str) -> Shown {
         "events" => (tab, events::show(&view)),
         "outputs" => (tab, values::outputs(&view)),
         "parameters" => (tab, values::parameters(&view)),
-        "template" => (tab, values::template(&view)),
+        "template" => (tab, template::show(&view)),
         "drift" => (tab, drift::show(&view)),
         "change-sets" => (tab, change_set::list(&view)),
         _ => return Err(Missing("A stack has no such page.".to_owned())),
@@ -42,7 +43,7 @@ pub fn show(visit: &Visit, id: &str, tab: &str) -> Shown {
 
 impl<'a> View<'a> {
     pub fn of(visit: &'a Visit, stack: &'a Stack) -> View<'a> {
-        View { visit, stack, mask: Mask::of(&visit.state, stack) }
+        View { visit, stack, mask: Mask::of_stack(&visit.state, stack) }
     }
 
     pub fn page(&self, current: &str, content: Markup) -> Page {
@@ -57,7 +58,6 @@ impl<'a> View<'a> {
             ("change-sets", "Change sets", stack.change_sets.len()),
             ("drift", "Drift", drift::drifted(self).count()),
         ];
-        let has_failed = matches!(Tone::of(stack.status), Tone::Bad | Tone::Warn);
         // A parent waits for whatever its nested stacks wait for.
         let busy = visit.state.stacks.busy().map(|other| &**other).filter(|other| other.root() == stack.root());
         let body = html! {
@@ -71,13 +71,11 @@ impl<'a> View<'a> {
             @if let Some(description) = deployment.and_then(|it| it.description.as_ref()) {
                 p.dim.lead { (description) }
             }
-            @if has_failed && matches!(current, "" | "events") { (self.why(None, Tone::Bad)) }
+            @if self.has_failed() && matches!(current, "" | "events") { (why::of_stack(self)) }
             (rehearsal::waiting(visit, busy))
             nav.tabs aria-label="Stack" {
                 @for (tab, name, count) in tabs {
-                    @let path = format!("/stacks/{}/{tab}", stack.id);
-                    a href=(visit.link(path.trim_end_matches('/'), &[]))
-                        aria-current=[(tab == current).then_some("page")] {
+                    a href=(visit.tab_link(stack.id, tab)) aria-current=[(tab == current).then_some("page")] {
                         (name) @if count > 0 { " " span.count { (count) } }
                     }
                 }
@@ -103,37 +101,7 @@ impl<'a> View<'a> {
         }
     }
 
-    /// What `cumulog why` says.
-    fn why(&self, resource: Option<&str>, tone: Tone) -> Markup {
-        let View { visit, stack, mask } = self;
-        let explanation = why::explain(&visit.state, &visit.runtime.environment().templates, stack, resource);
-        let causes = explanation.map(|explanation| explanation.causes).unwrap_or_default();
-        let link = |cause: &why::Cause| {
-            let name = cause.resource.as_deref()?;
-            let owner = family(&visit.state, stack).find(|member| member.name == cause.stack)?;
-            (owner.id != stack.id || Some(name) != resource).then(|| visit.resource_link(owner.id, name))
-        };
-        html! {
-            @if !causes.is_empty() {
-                section.callout.why.(tone) {
-                    h2 { @if resource.is_some() { "Why it last changed" } @else { "Why it failed" } }
-                    @for cause in &causes {
-                        @let text = mask.text(&cause.text);
-                        @let name = cause.resource.as_deref().unwrap_or_default();
-                        p {
-                            @for level in 1..=cause.depth {
-                                span.indent aria-hidden="true" { @if level == cause.depth { "└" } }
-                            }
-                            span {
-                                @match link(cause).zip(text.strip_prefix(name)) {
-                                    Some((link, rest)) => { a href=(link) { (name) } (rest) }
-                                    None => (text),
-                                }
-                            }
-                        }
-                    }
-                }
-            }
-        }
+    fn has_failed(&self) -> bool {
+        matches!(Tone::of(self.stack.status), Tone::Bad | Tone::Warn)
     }
 }

@@ -1,13 +1,13 @@
 //! A stack's resources as a graph and a table, and one resource in full.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::{View, events};
-use crate::events::Text;
+use super::{View, drift, events, why};
+use crate::events::{StackStatus, Text};
 use crate::server::console::graph::{self, MOST_NODES, Node};
 use crate::server::console::widgets::{self, Tone};
 use crate::state::{Slot, Stack};
@@ -19,7 +19,16 @@ type Named<'a> = (&'a Text, &'a Arc<Slot>);
 pub fn all(view: &View) -> Markup {
     let View { visit, stack, .. } = *view;
     if stack.resources.is_empty() {
-        return widgets::none("The stack has no resources at this moment.");
+        return html! {
+            p.none {
+                "The stack has no resources"
+                @if stack.status == StackStatus::ReviewInProgress {
+                    " until " a href=(visit.tab_link(stack.id, "change-sets")) { "a change set" } " is executed."
+                } @else {
+                    " at this moment."
+                }
+            }
+        };
     }
     let is_found = |(name, slot): &Named| {
         let type_name = &*slot.current.definition.type_name;
@@ -33,12 +42,16 @@ pub fn all(view: &View) -> Markup {
     let types = by_type(stack.resources.iter()).into_iter();
     let types = types.map(|(name, members)| (name, format!("{name} ({})", members.len())));
     let types = widgets::choice(visit, "type", [("", "Any type".to_owned())].into_iter().chain(types));
+    let drifted: BTreeSet<_> = drift::drifted(view).map(|finding| &finding.drift.logical_id).collect();
     let rows = html! {
         @for (name, slot) in &found[range] {
             tr {
                 td.name { a href=(visit.resource_link(stack.id, name)) { (name) } }
                 td.dim { (slot.current.definition.type_name) }
-                td { (widgets::status(slot.status)) }
+                td.whole {
+                    (widgets::status(slot.status))
+                    @if drifted.contains(name) { " " a.tag.warn href=(visit.tab_link(stack.id, "drift")) { "drifted" } }
+                }
                 td.value { (physical_id(view, slot)) }
             }
         }
@@ -134,7 +147,7 @@ pub fn one(view: &View, name: &str) -> Markup {
     let resource = slot.current.resource.and_then(|key| visit.state.inventory.get(key));
     let documents = [
         ("Properties", Some(mask.document(&definition.properties))),
-        ("Attributes", resource.map(|resource| mask.attributes(&resource.attributes))),
+        ("Attributes", resource.map(|resource| mask.document(&resource.attributes))),
         ("Metadata", definition.metadata.as_ref().map(|document| mask.document(document))),
         ("Creation policy", definition.creation_policy.as_ref().map(|document| mask.document(document))),
         ("Update policy", definition.update_policy.as_ref().map(|document| mask.document(document))),
@@ -151,7 +164,7 @@ pub fn one(view: &View, name: &str) -> Markup {
         }
         p.value.lead { (physical_id(view, slot)) }
         // The stack's own explanation is already above.
-        @if !matches!(Tone::of(stack.status), Tone::Bad | Tone::Warn) { (view.why(Some(name), Tone::Idle)) }
+        @if !view.has_failed() { (why::of_resource(view, name)) }
         @if neighbours.len() > 1 { (resource_graph(view, &neighbours, Some(name))) }
         .columns {
             @for (heading, document) in documents {

@@ -1,4 +1,4 @@
-//! What goes into a stack and what comes out: outputs, imports, parameters, settings and the template.
+//! What goes into a stack and what comes out: outputs, imports, parameters and settings.
 
 use maud::{Markup, html};
 use serde_json::{Map, Value, json};
@@ -9,7 +9,6 @@ use crate::server::console::widgets;
 use crate::state::Stack;
 
 const MOST_IMPORTERS: usize = 50;
-const LINES_PER_PAGE: usize = 3000;
 
 pub fn outputs(view: &View) -> Markup {
     let View { visit, stack, mask } = view;
@@ -36,7 +35,7 @@ pub fn outputs(view: &View) -> Markup {
                 td.value { (mask.text(name)) }
                 @if let Some((exporter, output)) = stacks.export(&stack.scope, name) {
                     td.value { (mask.value(&output.value, output.secret)) }
-                    td { a href=(visit.link(&format!("/stacks/{}/outputs", exporter.id), &[])) { (exporter.name) } }
+                    td { a href=(visit.tab_link(exporter.id, "outputs")) { (exporter.name) } }
                 }
             }
         }
@@ -99,30 +98,5 @@ pub fn parameters(View { stack, mask, .. }: &View) -> Markup {
         @if !tags.is_empty() { h3 { "Tags" } .card { (widgets::leaves(&mask.json(Value::Object(tags)))) } }
         h3 { "Settings" }
         .card { (widgets::leaves(&facts)) }
-    }
-}
-
-pub fn template(View { visit, stack, mask }: &View) -> Markup {
-    let Some(deployment) = &stack.deployment else {
-        return widgets::none("The stack has no template until a change set is executed.");
-    };
-    let is_processed = visit.get("stage") == Some("processed");
-    let hash = if is_processed { deployment.effective_template() } else { deployment.template };
-    let text = visit.state.templates.get(&hash).map_or("", |text| text);
-    // The SDKs and the SAM translator send JSON as one line.
-    let spread = serde_json::from_str::<Value>(text).ok().filter(|_| !text.trim().contains('\n'));
-    let text = mask.template(&spread.map_or_else(|| text.to_owned(), |document| format!("{document:#}")));
-    let (range, pager) = widgets::paged(visit, text.lines().count(), LINES_PER_PAGE);
-    html! {
-        @if deployment.processed.is_some() {
-            nav.row.filters aria-label="Stage" {
-                a.button.primary[!is_processed] href=(visit.with(&[("stage", "")])) { "As it was sent" }
-                a.button.primary[is_processed] href=(visit.with(&[("stage", "processed")])) { "After transforms" }
-            }
-        }
-        ol.card.source start=(range.start + 1) {
-            @for line in text.lines().take(range.end).skip(range.start) { li { (line) } }
-        }
-        (pager)
     }
 }
