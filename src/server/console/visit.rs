@@ -72,11 +72,12 @@ impl Visit {
         Some((place, self.replayed.as_ref()?.get(place.checked_sub(1)?)?))
     }
 
-    /// What made a commit, and the first stack that it touched.
+    /// What made a commit, and the root of the first stack that it touched.
     pub fn cause_of(&self, commit: CommitNumber) -> Option<(Cause, Option<&Stack>)> {
         let commit = self.timeline.commits_after(CommitNumber(commit.0.checked_sub(1)?)).next()?.ok()?;
+        let find = |id| self.state.stacks.get(id).or(self.timeline.state.stacks.get(id));
         let stack = commit.events.iter().find_map(|event| match event {
-            Event::Stack { stack, .. } => self.state.stacks.get(*stack).or(self.timeline.state.stacks.get(*stack)),
+            Event::Stack { stack, .. } => find(find(*stack)?.root()),
             _ => None,
         });
         Some((commit.cause.clone(), stack.map(|stack| &**stack)))
