@@ -18,22 +18,27 @@ pub fn write_flattened(out: &mut String, name: &'static str, value: &impl Serial
     value.serialize(Element { out, name, flattened: true })
 }
 
-/// XML 1.0 cannot carry most control characters, even escaped, so they become U+FFFD.
 pub fn write_text(out: &mut String, text: &str) {
-    if !may_need_escaping(text.as_bytes()) {
-        return out.push_str(text);
-    }
+    if may_need_escaping(text.as_bytes()) { write_escaped(out, text) } else { out.push_str(text) }
+}
+
+/// XML 1.0 cannot carry most control characters, even escaped, so they become U+FFFD.
+#[cold]
+fn write_escaped(out: &mut String, text: &str) {
     let forbidden = |c: char| (c < ' ' && !matches!(c, '\t' | '\n' | '\r')) || matches!(c, '\u{FFFE}' | '\u{FFFF}');
     out.push_str(&quick_xml::escape::partial_escape(text.replace(forbidden, "\u{FFFD}")));
 }
 
+/// Chunks of a fixed size are checked many bytes at once. The last may overlap the one before it.
 fn may_need_escaping(bytes: &[u8]) -> bool {
-    let special = |byte: &u8| (*byte < b' ') | (*byte == b'<') | (*byte == b'>') | (*byte == b'&') | (*byte == 0xEF);
-    // A fold has no early exit, which lets the compiler check a whole chunk at once. The last chunk overlaps.
-    let in_chunk = |chunk: &[u8; 16]| chunk.iter().fold(false, |found, byte| found | special(byte));
-    match bytes.last_chunk() {
-        Some(last) => bytes.as_chunks().0.iter().any(in_chunk) || in_chunk(last),
-        None => bytes.iter().any(special),
+    fn in_chunk<const SIZE: usize>(chunk: &[u8; SIZE]) -> bool {
+        let special = |byte: u8| (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == 0xEF);
+        // A fold has no early exit, which would keep the compiler to one byte at a time.
+        chunk.iter().fold(0, |found, byte| found | u8::from(special(*byte))) != 0
+    }
+    match bytes.last_chunk::<16>() {
+        Some(last) => bytes.as_chunks::<16>().0.iter().any(in_chunk) || in_chunk(last),
+        None => bytes.as_chunks::<1>().0.iter().any(in_chunk),
     }
 }
 
@@ -81,15 +86,6 @@ impl Element<'_> {
     }
 }
 
-struct Escaping<'a>(&'a mut String);
-
-impl Write for Escaping<'_> {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        write_text(self.0, text);
-        Ok(())
-    }
-}
-
 macro_rules! displayed {
     ($($method:ident($type:ty))*) => {$(
         fn $method(self, value: $type) -> Result<(), Error> {
@@ -128,7 +124,12 @@ impl Serializer for Element<'_> {
 
     fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<(), Error> {
         let element = self.open()?;
-        write!(Escaping(element.out), "{value}").map_err(Error::custom)?;
+        let start = element.out.len();
+        write!(element.out, "{value}").map_err(Error::custom)?;
+        if may_need_escaping(&element.out.as_bytes()[start..]) {
+            let text = element.out.split_off(start);
+            write_escaped(element.out, &text);
+        }
         element.close()
     }
 
@@ -156,7 +157,9 @@ impl Serializer for Element<'_> {
     }
 
     fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Result<(), Error> {
-        self.serialize_str(variant)
+        let element = self.open()?;
+        element.out.push_str(variant);
+        element.close()
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Result<(), Error> {
@@ -228,6 +231,13 @@ mod tests {
         let mut out = String::new();
         write_element(&mut out, "A", &vec![Some("</A>&\r\n\u{1}é"), None, Some("")]).unwrap();
         assert_eq!(out, "<A><member>&lt;/A&gt;&amp;&#13;\n\u{FFFD}é</member><member></member></A>");
+    }
+
+    #[test]
+    fn displayed_text_stays_text() {
+        let mut out = String::new();
+        write_element(&mut out, "A", &format_args!("{}&{}", '<', 1)).unwrap();
+        assert_eq!(out, "<A>&lt;&amp;1</A>");
     }
 
     #[test]
