@@ -5,8 +5,8 @@ use clap::{Args, Subcommand};
 
 use super::client::Client;
 use super::output::{PLAIN, STRONG, Styled, one_line};
-use crate::engine::why::Explanation;
 use crate::events::FaultTrigger;
+use crate::history::why::Explanation;
 use crate::server::admin::{Advance, Cleared, Clock, FaultRule};
 
 #[derive(Args)]

@@ -30,7 +30,6 @@ pub mod stacks;
 mod templates;
 mod transforms;
 mod tx;
-pub mod why;
 
 pub use environment::{Behaviour, Environment, SignalMode};
 pub(crate) use refusal::refuse;

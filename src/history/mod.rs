@@ -6,3 +6,4 @@ pub mod recording;
 pub mod secrets;
 pub mod sharing;
 pub mod summary;
+pub mod why;

@@ -74,7 +74,7 @@ def test_no_page_shows_a_secret_that_is_written_in_a_template(server, cfn):
     cfn.create_change_set(ChangeSetName="rotate", **arguments('{"key": "hunter3"}'))
     pages = every_page(server)
     assert [path for path, html in pages.items() if "hunter" in html] == []
-    for shown in ["because SecretString changed.", "Not ****", "SecretString&quot;: &quot;****", "<ins>****</ins>"]:
+    for shown in ["because SecretString changed from", "Not ****", "SecretString&quot;: &quot;****", "<ins>****</ins>"]:
         assert any(shown in html for html in pages.values()), shown
 
 

@@ -128,6 +128,15 @@ async fn why_follows_a_replacement_back_to_its_parameter() {
 }
 
 #[tokio::test]
+async fn why_masks_a_secret_that_the_template_spells_out() {
+    let server = Server::start();
+    let template = "Resources: {Key: {Type: AWS::SecretsManager::Secret, Properties: {SecretString: one}}}";
+    server.created("a", template).await;
+    server.updated("a", &template.replace("one", "two")).await;
+    assert_has(server.run(&["why", "a", "Key"]), r#"SecretString changed from "****" to "****"."#);
+}
+
+#[tokio::test]
 async fn a_preserved_failure_can_be_retried_or_rolled_back() {
     let server = Server::start();
     server.add_fault("Second --on create --times 2");

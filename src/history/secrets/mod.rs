@@ -1,4 +1,4 @@
-//! Keeps secrets out of what is shown to people: the console, `log`, `diff` and `render`.
+//! Keeps secrets out of what is shown to people: the console, `log`, `diff`, `why` and `render`.
 //!
 //! A value is secret if the engine marked it, or if its name says so. Secrets also turn up where there is neither mark
 //! nor name, as in a generated id or the reason for a failure, so a [`Mask`] knows them by their text.

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Body, Params, Problem, Reply, decide};
 use crate::engine::faults;
-use crate::engine::why::{self, Explanation};
 use crate::events::{Fault, FaultId, FaultTrigger, Text};
+use crate::history::secrets::Mask;
+use crate::history::why::{self, Explanation};
 use crate::runtime::Runtime;
 
 const USUAL_REASON: &str = "Simulated failure (cumulog fault)";
@@ -122,5 +123,5 @@ async fn explain(State(runtime): State<Runtime>, Params(question): Params<Questi
     });
     let stack = named.max_by_key(|stack| (stack.expires.is_none(), stack.latest));
     let stack = stack.ok_or_else(|| Problem::not_found(format!("There is no stack {name}.")))?;
-    Ok(Json(why::explain(&state, &runtime.environment().templates, stack, resource.as_deref())?))
+    Ok(Json(why::explain(&state, runtime.environment(), &Mask::of_stack(&state, stack), stack, resource.as_deref())?))
 }

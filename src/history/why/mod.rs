@@ -9,10 +9,10 @@ use episode::{Episode, Happening, is_cancellation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::plan::{NESTED_STACK, property_names};
-use super::provision::resource_type;
-use super::templates::Templates;
-use super::{Refusal, custom_resources, refuse};
+use super::secrets::Mask;
+use crate::engine::plan::{NESTED_STACK, property_names};
+use crate::engine::provision::resource_type;
+use crate::engine::{Environment, Refusal, custom_resources, refuse};
 use crate::events::*;
 use crate::state::{Stack, State};
 use crate::template::{Expr, Source};
@@ -37,11 +37,12 @@ pub struct Cause {
 
 pub fn explain(
     state: &State,
-    templates: &Templates,
+    environment: &Environment,
+    mask: &Mask,
     stack: &Stack,
     resource: Option<&str>,
 ) -> Result<Explanation, Refusal> {
-    let mut inquiry = Inquiry { state, templates, causes: Vec::new(), visited: BTreeSet::new() };
+    let mut inquiry = Inquiry { state, environment, mask, causes: Vec::new(), visited: BTreeSet::new() };
     let episodes = Episode::all(stack);
     let involves = |episode: &&Episode| {
         resource.is_none_or(|name| episode.happenings().any(|(_, _, subject, _)| &*subject.logical_id == name))
@@ -60,7 +61,8 @@ pub fn explain(
 
 struct Inquiry<'a> {
     state: &'a State,
-    templates: &'a Templates,
+    environment: &'a Environment,
+    mask: &'a Mask,
     causes: Vec<Cause>,
     visited: BTreeSet<Text>,
 }
@@ -125,7 +127,7 @@ impl Inquiry<'_> {
             failures = Vec::from_iter(failures.into_iter().rfind(|(_, entry, ..)| entry.time <= until));
         }
         if let Some(reason) = episode.own_reason().filter(|_| until.is_none() || failures.is_empty()) {
-            self.say(depth, episode, None, reason.trim_end().to_owned());
+            self.say(depth, episode, None, self.mask.text(reason.trim_end()));
         }
         failures.iter().for_each(|failure| self.failure(depth, episode, failure));
     }
@@ -143,12 +145,15 @@ impl Inquiry<'_> {
                 self.say(depth, episode, Some(name), format!("{name} {status}, in nested stack {}:", inner.stack.name));
                 self.failures(depth + 1, &inner, Some(entry.time));
             }
-            None => self.say(depth, episode, Some(name), format!("{name} ({type_name}) {status}: {reason}")),
+            None => {
+                let reason = self.mask.text(reason);
+                self.say(depth, episode, Some(name), format!("{name} ({type_name}) {status}: {reason}"))
+            }
         }
     }
 
     fn source(&self, deployment: Option<&Arc<Deployment>>) -> Option<Arc<Source>> {
-        self.templates.stored(self.state, deployment?.effective_template()).ok()
+        self.environment.templates.stored(self.state, deployment?.effective_template()).ok()
     }
 
     /// Why an operation that went well added, changed, replaced or removed a resource.
@@ -208,7 +213,8 @@ impl Inquiry<'_> {
             self.say(depth, episode, Some(name), format!("{name} was {verb}, with the same properties."));
         }
         for key in changed {
-            let [from, to] = [before, after].map(|definition| brief(definition.properties.masked().get(key)));
+            let [from, to] =
+                [before, after].map(|definition| brief(self.mask.document(&definition.properties).get(key)));
             self.say(
                 depth,
                 episode,
@@ -240,7 +246,8 @@ impl Inquiry<'_> {
         for name in names {
             match episode.deployments.map(|deployment| deployment.and_then(|deployment| deployment.parameter(name))) {
                 [before @ Some(_), after @ Some(_)] if before != after => {
-                    let [from, to] = [before, after].map(|parameter| brief(parameter.map(shown).as_ref()));
+                    let [from, to] =
+                        [before, after].map(|parameter| brief(parameter.map(|it| self.shown(it)).as_ref()));
                     self.say(depth, episode, None, format!("Parameter {name} changed from {from} to {to}."));
                 }
                 [_, None] => self.change(depth, episode, name),
@@ -248,10 +255,10 @@ impl Inquiry<'_> {
             }
         }
     }
-}
 
-fn shown(parameter: &Parameter) -> Value {
-    if parameter.secret { MASK } else { parameter.resolved.as_ref().unwrap_or(&parameter.value) }.into()
+    fn shown(&self, Parameter { value, resolved, secret, .. }: &Parameter) -> Value {
+        self.mask.value(resolved.as_ref().unwrap_or(value), *secret).into()
+    }
 }
 
 fn brief(value: Option<&Value>) -> String {
