@@ -29,7 +29,7 @@ pub fn add(tx: &mut Tx, fault: &Fault) -> Decision<FaultId> {
         refuse!("There can be at most {MOST_FAULTS} faults.");
     }
     let id = FaultId(tx.state().control.last_fault.0 + 1);
-    tx.emit(Event::Control(ControlEvent::FaultAdded { id, fault: Arc::new(fault.clone()) }));
+    tx.emit(Event::Control(ControlEvent::FaultAdded { id, fault: Json(Arc::new(fault.clone())) }));
     Ok(id)
 }
 

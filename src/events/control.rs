@@ -6,13 +6,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::{AccountId, FaultId, Region, Text};
+use super::{AccountId, FaultId, Json, Region, Text};
 
 #[derive(Clone, Debug, PartialEq, IntoStaticStr, Serialize, Deserialize)]
 pub enum ControlEvent {
     FaultAdded {
         id: FaultId,
-        fault: Arc<Fault>,
+        fault: Json<Arc<Fault>>,
     },
     FaultFired {
         id: FaultId,
@@ -28,7 +28,8 @@ pub enum ControlEvent {
 }
 
 /// Makes the matching steps fail or take time. The three patterns are globs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Fault {
     pub resource: Text,
     pub on: FaultTrigger,
@@ -42,10 +43,11 @@ pub struct Fault {
     pub delay: Option<Duration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum FaultTrigger {
+    #[default]
     Create,
     Update,
     Delete,

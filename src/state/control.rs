@@ -20,7 +20,7 @@ impl Control {
     pub(super) fn apply(&mut self, event: &ControlEvent) {
         match event {
             ControlEvent::FaultAdded { id, fault } => {
-                self.faults.insert(*id, fault.clone());
+                self.faults.insert(*id, fault.0.clone());
                 self.last_fault = *id;
             }
             ControlEvent::FaultFired { id } => {
