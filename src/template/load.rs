@@ -61,9 +61,10 @@ pub fn load_or_locate(text: &str) -> std::result::Result<Json, Malformed> {
 
 /// YAML may open with a brace too, but hardly ever goes on with a double quote or with the `//` of a comment.
 fn is_json(text: &str) -> bool {
-    text.trim_start()
-        .strip_prefix('{')
-        .is_some_and(|rest| matches!(rest.trim_start().chars().next(), None | Some('"' | '/')))
+    let text = text.trim_start();
+    let goes_on_as_json = |rest: &str| matches!(rest.trim_start().chars().next(), None | Some('"' | '/'));
+    let has_comment_first = text.starts_with('/') && text.contains("\n{");
+    has_comment_first || text.strip_prefix('{').is_some_and(goes_on_as_json)
 }
 
 #[cfg(test)]
@@ -105,6 +106,7 @@ mod tests {
                 .message
                 .ends_with("(line 2, column 3): JSON has no comments")
         );
+        assert!(load_or_locate("// note\n{\"A\": 1}").unwrap_err().error.message.ends_with("JSON has no comments"));
         assert!(load("A: 1\nB:\u{A0}2\nC: 3").unwrap_err().message.contains("line 2 has a no-break space"));
         assert_eq!(load("A: a\u{A0}b"), Ok(json!({"A": "a\u{A0}b"})));
     }
