@@ -10,6 +10,7 @@ mod guard;
 mod options;
 mod past;
 mod startup;
+mod streaming;
 mod upload;
 
 use std::io::ErrorKind;

@@ -14,6 +14,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::streaming::LONGEST_SILENCE;
 use crate::engine::Refusal;
 use crate::log::{Blobs, Spool};
 use crate::protocol::{aws_chunked, checksum};
@@ -24,7 +25,6 @@ const LARGEST_ON_DISK: u64 = 5 << 30;
 const LARGEST_IN_MEMORY: u64 = 1 << 30;
 /// A body up to this size is not spooled, and a larger one is written in pieces of this size.
 const BUFFER_BYTES: usize = 1 << 20;
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 const DECODED_LENGTH: &str = "x-amz-decoded-content-length";
 
 /// What all uploads in flight may hold in memory together, in bytes.

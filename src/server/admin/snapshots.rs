@@ -8,15 +8,15 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post, put};
 use axum::{Json, Router};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
-use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 
 use super::{Problem, Reply, Segment, blocking, long_job};
 use crate::events::{CommitNumber, Text};
 use crate::history::sharing::{self, Imported};
 use crate::log::{Position, SnapshotName};
 use crate::runtime::{Amended, Amendment, Runtime};
+use crate::server::streaming::{self, LONGEST_SILENCE};
 
 const CHUNK_BYTES: usize = 1 << 16;
 
@@ -57,21 +57,21 @@ async fn restore(State(runtime): State<Runtime>, Segment(position): Segment<Posi
 async fn export(State(runtime): State<Runtime>, Segment(position): Segment<Position>) -> Result<Response, Problem> {
     let (state, blobs, permit) = (runtime.state_at(&position).await?, runtime.environment().blobs.clone(), long_job()?);
     let name = if let Position::Snapshot(name) = position { Some(name) } else { None };
-    let (reader, writer) = tokio::io::duplex(CHUNK_BYTES);
+    let (writer, chunks) = streaming::pipe(LONGEST_SILENCE);
     let writing = tokio::task::spawn_blocking(move || {
         let _permit = permit;
-        let written = sharing::export(SyncIoBridge::new(writer), name, &state, &blobs);
+        let written = sharing::export(writer, name, &state, &blobs);
         written.inspect_err(|error| tracing::warn!("an export ended early: {error:#}")).map_err(io::Error::other)
     });
     // A failure breaks the response off, so that no client takes half an export for a whole one.
     let failure = stream::once(writing).filter_map(async |written| written.ok()?.err().map(Err));
-    let body = Body::from_stream(ReaderStream::with_capacity(reader, CHUNK_BYTES).chain(failure));
+    let body = Body::from_stream(chunks.map(Ok).chain(failure));
     Ok(([(CONTENT_TYPE, "application/octet-stream")], body).into_response())
 }
 
 async fn import(State(runtime): State<Runtime>, Segment(name): Segment<SnapshotName>, body: Body) -> Reply<Amended> {
     let (blobs, permit) = (runtime.environment().blobs.clone(), long_job()?);
-    let body = SyncIoBridge::new(StreamReader::new(body.into_data_stream().map_err(io::Error::other)));
+    let body = streaming::reader(body, LONGEST_SILENCE);
     let (imported, _permit) =
         blocking(move || Ok((sharing::import(BufReader::with_capacity(CHUNK_BYTES, body), &blobs), permit))).await?;
     let Imported { state, objects, .. } =
