@@ -89,11 +89,10 @@ fn reply_after_the_call(event: &Value) {
 }
 
 #[test]
-#[ignore = "it rewrites the samples of the newest format"]
+#[ignore = "it writes the samples of a new format"]
 fn write_the_format_samples() {
     let samples = formats().last().unwrap() + "/samples";
-    let _ = fs::remove_dir_all(&samples);
-    fs::create_dir(&samples).unwrap();
+    fs::create_dir(&samples).expect("a format without samples: those of a released one are frozen");
     let endpoint = lambda(|event| match event.get("fragment") {
         Some(fragment) => json!({ "requestId": event["requestId"], "status": "success", "fragment": fragment }),
         None if event == json!({}) => json!({ "Status": "SUCCEEDED" }),
