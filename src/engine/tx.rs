@@ -2,6 +2,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rand_core::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -13,8 +14,7 @@ use crate::events::{Answer, Call, Event, InventoryEvent, StackEvent, StackId, Ti
 use crate::state::{Stack, State};
 use crate::template::Budget;
 
-const MILLISECOND: i64 = 1000;
-const LONGEST_LEAD: i64 = 1000 * MILLISECOND;
+const LONGEST_LEAD: Duration = Duration::from_secs(1);
 
 /// One decision in the making: the events so far, and the state with those events folded in.
 pub struct Tx<'a> {
@@ -145,10 +145,31 @@ impl<'a> Tx<'a> {
 
 /// Clients sort events by millisecond and poll for ever on a tie, but also distrust events far in their future.
 fn next_time(now: Time, latest: Option<Time>) -> Time {
-    let now = Time(now.0 - now.0 % MILLISECOND);
+    let whole_milliseconds = |time: Time| Time(time.0 - time.0 % 1000);
+    let now = whole_milliseconds(now);
     match latest {
-        Some(latest) if latest.0 - now.0 >= LONGEST_LEAD => Time(latest.0 + 1),
-        Some(latest) => now.max(Time(latest.0 - latest.0 % MILLISECOND + MILLISECOND)),
+        Some(latest) if latest.since(now) >= LONGEST_LEAD => latest + Duration::from_micros(1),
+        Some(latest) => now.max(whole_milliseconds(latest) + Duration::from_millis(1)),
         None => now,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_rise_by_a_millisecond_and_then_by_a_microsecond() {
+        assert_eq!(next_time(Time(5_432), None), Time(5_000));
+        assert_eq!(next_time(Time(5_432), Some(Time(5_000))), Time(6_000));
+        assert_eq!(next_time(Time(5_432), Some(Time(1_005_000))), Time(1_005_001));
+    }
+
+    /// A recording or an export can hold any time.
+    #[test]
+    fn times_at_the_ends_of_the_range_do_not_overflow() {
+        assert_eq!(next_time(Time(i64::MIN), Some(Time(5_000))), Time(5_001));
+        assert_eq!(next_time(Time(5_000), Some(Time(i64::MIN))), Time(5_000));
+        assert_eq!(next_time(Time(5_000), Some(Time(i64::MAX))), Time(i64::MAX));
     }
 }

@@ -80,7 +80,11 @@ fn recordings() {
     Fuzzer { seeds: vec![std::fs::read(&path).unwrap()], dictionary: JSON_TOKENS, quick_cases: 100 }.run(|input| {
         std::fs::write(&path, input).unwrap();
         match tokio.block_on(replay()) {
-            Ok(outcome) => "answered ".repeat(outcome.replayed.len()) + &"differs ".repeat(outcome.mismatches.len()),
+            Ok(outcome) => {
+                // The writer catches a panic, which then shows only in the answer.
+                assert!(!outcome.mismatches.iter().any(|mismatch| mismatch.replayed.contains("hit a bug")));
+                "answered ".repeat(outcome.replayed.len()) + &"differs ".repeat(outcome.mismatches.len())
+            }
             Err(error) => format!("{error:#}").rsplit(": ").collect::<Vec<_>>().join(" "),
         }
     });
