@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::events::{CommitNumber, Hash};
 use crate::log::{Blobs, Directory, Landmark, MEMORY_BYTES, SnapshotName, Staged, Timeline, archive};
@@ -45,6 +45,9 @@ pub fn import(from: impl BufRead, blobs: &Blobs) -> Result<Imported> {
         Ok(())
     })?;
     let state = checked.state()?;
+    if let Some(counted) = state.unsound_counter() {
+        bail!("it is damaged: its count of {counted} is out of range");
+    }
     let take = |hash| objects.remove(&hash).with_context(|| format!("it is damaged: the object {hash} is missing"));
     let objects = objects_of(&state).into_iter().map(take).collect::<Result<_>>()?;
     Ok(Imported { name: checked.name, state, objects })
@@ -100,4 +103,34 @@ fn stage(blobs: &Blobs, hash: Hash, body: impl Read) -> Result<Arc<Staged>> {
 
 fn objects_of(state: &State) -> BTreeSet<Hash> {
     state.contents.blobs().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn import_with(pointer: &str, count: u64) -> Result<Imported> {
+        let mut state = State::default();
+        state.control.faults.insert(crate::events::FaultId(7), Arc::default());
+        state.control.last_fault.0 = 7;
+        let (mut edited, mut bytes, blobs) = (json!(state), Vec::new(), Blobs::default());
+        *edited.pointer_mut(pointer).unwrap() = count.into();
+        export(&mut bytes, None, &serde_json::from_value(edited)?, &blobs)?;
+        import(&*bytes, &blobs)
+    }
+
+    #[test]
+    fn a_counter_that_would_repeat_a_number_or_overflow_is_refused() {
+        assert_eq!(import_with("/control/last_fault", 9).unwrap().state.control.last_fault.0, 9);
+        for (pointer, count, counted) in [
+            ("/control/last_fault", 6, "faults"),
+            ("/control/last_fault", u64::MAX, "faults"),
+            ("/inventory/last_key", u64::MAX, "resources"),
+        ] {
+            let error = import_with(pointer, count).err().unwrap().to_string();
+            assert_eq!(error, format!("it is damaged: its count of {counted} is out of range"));
+        }
+    }
 }

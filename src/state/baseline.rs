@@ -8,7 +8,19 @@ use std::collections::BTreeSet;
 use super::{Stack, State};
 use crate::events::{ControlEvent, Deployment, Event, Hash, Time};
 
+/// No server counts this far, and from here no counter can overflow.
+const HIGHEST_COUNT: u64 = 1 << 62;
+
 impl State {
+    /// For a state from elsewhere: a counter that would hand out a number that is in use, or run out.
+    pub fn unsound_counter(&self) -> Option<&'static str> {
+        let (last_key, highest_key) = self.inventory.key_counts();
+        let highest_fault = self.control.faults.get_max().map_or(0, |(id, _)| id.0);
+        let counters = [("resources", last_key, highest_key), ("faults", self.control.last_fault.0, highest_fault)];
+        let unsound = counters.into_iter().find(|(_, last, highest)| !(*highest..=HIGHEST_COUNT).contains(last));
+        unsound.map(|(name, ..)| name)
+    }
+
     /// Without the templates that nothing refers to any more.
     pub fn pruned(&self) -> State {
         // No `..` here: whoever adds a projection has to say whether it refers to templates.

@@ -39,15 +39,22 @@ struct Index(OrdMap<Text, OrdSet<IndexEntry>>);
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct IndexEntry {
     account: AccountId,
+    /// The label's first bytes, which settle most comparisons without a visit to its text.
+    opening: u64,
     /// The name, or else the physical id.
     label: Text,
     key: ResourceKey,
 }
 
 impl IndexEntry {
+    fn new(account: AccountId, label: Text, key: ResourceKey) -> IndexEntry {
+        let opening = std::array::from_fn(|place| label.as_bytes().get(place).copied().unwrap_or(0));
+        IndexEntry { account, opening: u64::from_be_bytes(opening), label, key }
+    }
+
     fn of(resource: &Resource) -> IndexEntry {
         let label = resource.name.as_ref().unwrap_or(&resource.physical_id).clone();
-        IndexEntry { account: resource.scope.account, label, key: resource.key }
+        IndexEntry::new(resource.scope.account, label, resource.key)
     }
 }
 
@@ -69,8 +76,7 @@ impl Index {
 
     /// Oldest first. Most searches find nothing, so this does not pay for setting up a range.
     fn labelled(&self, type_name: &str, account: AccountId, label: &str) -> impl Iterator<Item = ResourceKey> {
-        let (entries, mut next) =
-            (self.0.get(type_name), IndexEntry { account, label: label.into(), key: ResourceKey(0) });
+        let (entries, mut next) = (self.0.get(type_name), IndexEntry::new(account, label.into(), ResourceKey(0)));
         std::iter::from_fn(move || {
             let key = entries?.get_next(&next).filter(|it| it.account == account && it.label == next.label)?.key;
             next.key = ResourceKey(key.0.checked_add(1)?);
@@ -104,6 +110,11 @@ impl Inventory {
 
     pub fn next_key(&self) -> ResourceKey {
         ResourceKey(self.last_key.0 + 1)
+    }
+
+    /// The last key that was handed out, and the highest that is in use.
+    pub(super) fn key_counts(&self) -> (u64, u64) {
+        (self.last_key.0, self.resources.get_max().map_or(0, |(key, _)| key.0))
     }
 
     /// The resources of a type that can be seen from a scope, by name.
