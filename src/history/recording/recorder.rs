@@ -49,6 +49,7 @@ impl Recorder {
         let begin = || {
             let file = files::private_file(path)?;
             ensure!(file.metadata()?.len() == 0, "it is not empty; remove it, or name another file");
+            files::make_private(&file).context("it would hold secrets, and cannot be made private")?;
             let recorder = Recorder {
                 path: path.to_owned(),
                 bodies: bodies_path(path),

@@ -227,6 +227,17 @@ fn a_kill_under_an_unanswered_request_leaves_a_gap_that_replay_stops_at() {
     assert!(assert_replays(&file).contains(wanted));
 }
 
+#[cfg(unix)]
+#[test]
+fn an_empty_file_that_is_recorded_into_becomes_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let scratch = Scratch::new();
+    let file = scratch.path("session.jsonl");
+    fs::File::create(&file).unwrap().set_permissions(fs::Permissions::from_mode(0o644)).unwrap();
+    record_a_life(&file);
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
 #[test]
 fn a_bad_recording_is_named() {
     let scratch = Scratch::new();
