@@ -73,6 +73,11 @@ impl Document {
     }
 }
 
+/// A key that is copied only if it has escapes. A bare `Cow` is always copied.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct JsonKey<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
 /// Finds one key in an object, and builds no other value.
 struct Member<'a>(&'a str);
 
@@ -85,7 +90,7 @@ impl<'de> Visitor<'de> for Member<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Option<Value>, A::Error> {
         let mut found = None;
-        while let Some(key) = entries.next_key::<String>()? {
+        while let Some(JsonKey(key)) = entries.next_key()? {
             if key == self.0 {
                 found = Some(entries.next_value()?);
             } else {

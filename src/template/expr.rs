@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json};
 use strum::{Display, EnumString};
 
 use super::sub::{self, Piece};
+use super::tree::{Object, Tree};
 use super::{Result, TemplateError, Value};
 use crate::events::Text;
 
@@ -65,7 +66,11 @@ pub fn is_function(name: &str) -> bool {
 /// The function that a JSON object calls, if it calls one, and its argument.
 pub fn called(object: &Map<String, Json>) -> Option<(&str, &Json)> {
     let (key, argument) = object.iter().next().filter(|_| object.len() == 1)?;
-    (key == "Ref" || key.starts_with("Fn::")).then_some((key, argument))
+    names_function(key).then_some((key, argument))
+}
+
+fn names_function(key: &str) -> bool {
+    key == "Ref" || key.starts_with("Fn::")
 }
 
 impl Function {
@@ -138,23 +143,24 @@ pub fn bad_get_att() -> TemplateError {
 }
 
 impl Expr {
-    pub fn compile(json: &Json, place: Place) -> Result<Expr> {
-        match json {
-            Json::Array(items) => compile_all(items, place).map(Expr::List),
-            Json::Object(object) => match (called(object), object.iter().next()) {
-                (Some((key, argument)), _) => compile_call(key, argument, place).map_err(|error| error.under(key)),
-                (_, Some((key, Json::String(name))))
-                    if place == Place::Condition && key == "Condition" && object.len() == 1 =>
-                {
+    pub(super) fn compile(tree: &Tree, place: Place) -> Result<Expr> {
+        match tree {
+            Tree::List(items) => compile_all(items, place).map(Expr::List),
+            Tree::Object(object) => match object.iter().next().filter(|_| object.len() == 1) {
+                Some((key, argument)) if names_function(key) => {
+                    compile_call(key, argument, place).map_err(|error| error.under(key))
+                }
+                Some(("Condition", Tree::Text(name))) if place == Place::Condition => {
                     Ok(Expr::Condition((**name).into()))
                 }
                 _ => {
-                    let compile = |key: &String, item| Expr::compile(item, place).map_err(|error| error.under(key));
-                    let entries = object.iter().map(|(key, item)| Ok(((**key).into(), compile(key, item)?)));
-                    collect_exactly(entries).map(Expr::Map)
+                    let compile = |key: &str, item| Expr::compile(item, place).map_err(|error| error.under(key));
+                    collect_exactly(object.iter().map(|(key, item)| Ok((key.into(), compile(key, item)?))))
+                        .map(Expr::Map)
                 }
             },
-            scalar => Ok(Expr::Literal(Value::from_json(scalar, false))),
+            Tree::Text(text) => Ok(Expr::Literal(Value::text(&**text))),
+            scalar => Ok(Expr::Literal(Value::from_json(&scalar.to_json(), false))),
         }
     }
 
@@ -186,7 +192,7 @@ impl Expr {
     }
 }
 
-fn compile_all(items: &[Json], place: Place) -> Result<Vec<Expr>> {
+fn compile_all(items: &[Tree], place: Place) -> Result<Vec<Expr>> {
     let compile = |(index, item)| Expr::compile(item, place).map_err(|error| error.under(index));
     collect_exactly(items.iter().enumerate().map(compile))
 }
@@ -200,32 +206,32 @@ pub(super) fn collect_exactly<T>(results: impl ExactSizeIterator<Item = Result<T
     Ok(items)
 }
 
-fn compile_call(key: &str, argument: &Json, place: Place) -> Result<Expr> {
-    let list = argument.as_array().map(Vec::as_slice);
+fn compile_call(key: &str, argument: &Tree, place: Place) -> Result<Expr> {
+    let list = argument.as_list();
     match key {
         "Ref" => match argument {
-            Json::String(name) => Ok(Expr::Ref((**name).into())),
+            Tree::Text(name) => Ok(Expr::Ref((**name).into())),
             _ => Err(TemplateError::function("every Ref object must have a single String value.")),
         },
         "Fn::GetAtt" => match (argument.as_str().and_then(|path| path.split_once('.')), list) {
             (Some((resource, attribute)), _) => get_att(resource, Expr::Literal(Value::text(attribute))),
-            (_, Some([Json::String(resource), attribute])) => get_att(resource, Expr::compile(attribute, place)?),
-            (_, Some([Json::String(resource), path @ ..])) => {
-                let path: Option<Vec<_>> = path.iter().map(Json::as_str).collect();
+            (_, Some([Tree::Text(resource), attribute])) => get_att(resource, Expr::compile(attribute, place)?),
+            (_, Some([Tree::Text(resource), path @ ..])) => {
+                let path: Option<Vec<_>> = path.iter().map(Tree::as_str).collect();
                 get_att(resource, Expr::Literal(Value::text(path.ok_or_else(bad_get_att)?.join("."))))
             }
             _ => Err(bad_get_att()),
         },
         "Fn::Sub" => match (argument, list) {
-            (Json::String(text), _) | (_, Some([Json::String(text)])) => compile_sub(text, &Map::new(), place),
-            (_, Some([Json::String(text), Json::Object(variables)])) => compile_sub(text, variables, place),
+            (Tree::Text(text), _) | (_, Some([Tree::Text(text)])) => compile_sub(text, &Object::default(), place),
+            (_, Some([Tree::Text(text), Tree::Object(variables)])) => compile_sub(text, variables, place),
             _ => Err(TemplateError::function(
                 "One or more Fn::Sub intrinsic functions don't specify expected arguments. Specify a string as first \
                  argument, and an optional second argument to specify a mapping of values to replace in the string",
             )),
         },
         "Fn::If" => match list {
-            Some([Json::String(condition), yes, no]) => {
+            Some([Tree::Text(condition), yes, no]) => {
                 let side = |index: usize, side| Expr::compile(side, place).map_err(|error| error.under(index));
                 Ok(Expr::If((**condition).into(), Box::new([side(1, yes)?, side(2, no)?])))
             }
@@ -238,7 +244,7 @@ fn compile_call(key: &str, argument: &Json, place: Place) -> Result<Expr> {
     }
 }
 
-fn compile_function(key: &str, argument: &Json, place: Place) -> Result<Expr> {
+fn compile_function(key: &str, argument: &Tree, place: Place) -> Result<Expr> {
     let function = key["Fn::".len()..].parse::<Function>().ok();
     let Some(function) = function.filter(|function| place == Place::Rule || !function.is_for_rules()) else {
         return Err(TemplateError::new(format!(
@@ -250,7 +256,7 @@ fn compile_function(key: &str, argument: &Json, place: Place) -> Result<Expr> {
     };
     let arguments = match (function.arity(), argument) {
         (None, _) => vec![Expr::compile(argument, place)?],
-        (Some(arity), Json::Array(items)) if arity.contains(&items.len()) => compile_all(items, place)?,
+        (Some(arity), Tree::List(items)) if arity.contains(&items.len()) => compile_all(items, place)?,
         _ => return Err(function.misuse()),
     };
     let well_formed = match (function, arguments.as_slice()) {
@@ -269,8 +275,8 @@ fn get_att(resource: &str, attribute: Expr) -> Result<Expr> {
     Ok(Expr::GetAtt(resource.into(), Box::new(attribute)))
 }
 
-fn compile_sub(text: &str, variables: &Map<String, Json>, place: Place) -> Result<Expr> {
-    let positions: std::collections::BTreeMap<&str, usize> = variables.keys().map(String::as_str).zip(0..).collect();
+fn compile_sub(text: &str, variables: &Object, place: Place) -> Result<Expr> {
+    let positions: std::collections::BTreeMap<&str, usize> = variables.keys().zip(0..).collect();
     let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:".contains(c));
     let part = |piece| match piece {
         Piece::Text(text) => Ok(Expr::Literal(Value::text(text))),
@@ -288,6 +294,6 @@ fn compile_sub(text: &str, variables: &Map<String, Json>, place: Place) -> Resul
     };
     Ok(Expr::Sub {
         parts: collect_exactly(sub::pieces(text).into_iter().map(part))?,
-        variables: collect_exactly(variables.values().map(|value| Expr::compile(value, place)))?,
+        variables: collect_exactly(variables.iter().map(|(_, value)| Expr::compile(value, place)))?,
     })
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::tree::Tree;
 use super::{Result, TemplateError, yaml};
 
 const TOO_DEEP: &str = "values are nested more than 127 deep";
@@ -38,6 +39,15 @@ pub fn load(text: &str) -> Result<Json> {
             error
         }
     })
+}
+
+/// Lends `read` what [`load`] would give. Good JSON is read straight into that form.
+pub(super) fn with_tree<T>(text: &str, read: impl FnOnce(&Tree) -> Result<T>) -> Result<T> {
+    let json = Some(text.trim_start_matches('\u{FEFF}')).filter(|text| is_json(text));
+    match json.map(serde_json::from_str) {
+        Some(Ok(tree)) => read(&tree),
+        None | Some(Err(_)) => read(&Tree::from(&load(text)?)),
+    }
 }
 
 pub fn load_or_locate(text: &str) -> std::result::Result<Json, Malformed> {

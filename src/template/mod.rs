@@ -17,6 +17,7 @@ mod rules;
 mod sections;
 pub mod sub;
 pub mod transform;
+mod tree;
 mod value;
 mod yaml;
 mod yaml_writer;
@@ -93,14 +94,14 @@ pub struct Output {
 
 impl Source {
     pub fn parse(text: Text, hash: Hash) -> Result<Source> {
-        let Json::Object(document) = load(&text)? else {
-            return Err(TemplateError::format("unsupported structure."));
-        };
-        let (template, untransformed) = if transform::is_needed(&text, &document) {
-            (sections::outline(&document)?, Some(transform::Untransformed::new(document)?))
-        } else {
-            (sections::read(document)?, None)
-        };
+        let (template, untransformed) = load::with_tree(&text, |tree| {
+            let document = tree.as_object().ok_or_else(|| TemplateError::format("unsupported structure."))?;
+            Ok(if transform::is_needed(&text, tree) {
+                (sections::outline(document)?, Some(transform::Untransformed::new(document.to_json())?))
+            } else {
+                (sections::read(document)?, None)
+            })
+        })?;
         Ok(Source { hash, text, template, untransformed })
     }
 

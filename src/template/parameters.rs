@@ -1,9 +1,8 @@
 //! Parameter declarations and their constraints.
 
-use serde_json::{Map, Value as Json};
-
 use super::pattern::Pattern;
 use super::sections::{scalar, unknown_key};
+use super::tree::Object;
 use super::{Result, TemplateError, UNKNOWN, Value};
 use crate::events::{MASK, Parameter, Text};
 
@@ -65,13 +64,13 @@ fn number(text: &str) -> Option<f64> {
 }
 
 impl Declaration {
-    pub(super) fn read(_: &str, entry: &Map<String, Json>) -> Result<Declaration> {
+    pub(super) fn read(_: &str, entry: &Object) -> Result<Declaration> {
         if let Some(key) = unknown_key(entry, &KEYS) {
             return Err(TemplateError::new(format!("Invalid template parameter property '{key}'")).under(key));
         }
         let must_be =
             |key: &str, kind: &str| TemplateError::format(format!("Every {key} member must be a {kind}.")).under(key);
-        let text = |key| entry.get(key).map(|json| scalar(json).ok_or_else(|| must_be(key, "string"))).transpose();
+        let text = |key| entry.get(key).map(|tree| scalar(tree).ok_or_else(|| must_be(key, "string"))).transpose();
         let limit = |key| text(key)?.map(|text| number(&text).ok_or_else(|| must_be(key, "number"))).transpose();
         let type_name = text("Type")?
             .ok_or_else(|| TemplateError::format("Every Parameters object must contain a Type member."))?;
@@ -80,8 +79,8 @@ impl Declaration {
         if !matches!(item, "String" | "Number") && !item.starts_with("AWS::") {
             return Err(TemplateError::format(format!("Unrecognized parameter type: {type_name}")).under("Type"));
         }
-        let allowed_values = entry.get("AllowedValues").map(|json| {
-            let values = json.as_array().and_then(|values| values.iter().map(scalar).collect());
+        let allowed_values = entry.get("AllowedValues").map(|tree| {
+            let values = tree.as_list().and_then(|values| values.iter().map(scalar).collect());
             values.ok_or_else(|| must_be("AllowedValues", "list of strings"))
         });
         Ok(Declaration {

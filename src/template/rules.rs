@@ -1,9 +1,8 @@
 //! The `Rules` section.
 
-use serde_json::{Map, Value as Json};
-
 use super::evaluate::Evaluator;
 use super::expr::Place;
+use super::tree::{Object, Tree};
 use super::{Bindings, Expr, NothingDeployed, Result, Template, TemplateError};
 use crate::events::Text;
 
@@ -16,16 +15,16 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn read(name: &str, entry: &Map<String, Json>) -> Result<Rule> {
+    pub fn read(name: &str, entry: &Object) -> Result<Rule> {
         let misshapen = || TemplateError::format("Every Rules member must have Assertions, each with an Assert.");
-        let assertion = |json: &Json| {
-            let description = json.get("AssertDescription").and_then(Json::as_str).map(Text::from);
-            Ok((Expr::compile(json.get("Assert").ok_or_else(misshapen)?, Place::Rule)?, description))
+        let assertion = |tree: &Tree| {
+            let description = tree.get("AssertDescription").and_then(Tree::as_str).map(Text::from);
+            Ok((Expr::compile(tree.get("Assert").ok_or_else(misshapen)?, Place::Rule)?, description))
         };
-        let assertions = entry.get("Assertions").and_then(Json::as_array).ok_or_else(misshapen)?;
+        let assertions = entry.get("Assertions").and_then(Tree::as_list).ok_or_else(misshapen)?;
         Ok(Rule {
             name: name.into(),
-            condition: entry.get("RuleCondition").map(|json| Expr::compile(json, Place::Rule)).transpose()?,
+            condition: entry.get("RuleCondition").map(|tree| Expr::compile(tree, Place::Rule)).transpose()?,
             assertions: assertions.iter().map(assertion).collect::<Result<_>>()?,
         })
     }

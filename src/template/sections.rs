@@ -1,14 +1,12 @@
 //! Reads the sections of a document into a [`Template`], refusing the shapes that AWS refuses.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde_json::{Map, Value as Json};
-
 use super::expr::Place;
+use super::tree::{Object, Tree};
 use super::{Declaration, Expr, Named, Output, Resource, Result, Template, TemplateError, references, rules};
 use crate::events::Text;
-
-type Object = Map<String, Json>;
 
 const SECTIONS: [&str; 10] = [
     "AWSTemplateFormatVersion",
@@ -43,27 +41,29 @@ const LONGEST_DESCRIPTION: usize = 1024;
 
 /// What can be known of a template before its transforms have run.
 pub fn outline(document: &Object) -> Result<Template> {
-    let mut parameters = document.get("Parameters").and_then(Json::as_object).cloned().unwrap_or_default();
-    parameters.retain(|name, _| !name.starts_with("Fn::"));
+    let mut parameters = document.get("Parameters").and_then(Tree::as_object).cloned().unwrap_or_default();
+    parameters.retain(|name| !name.starts_with("Fn::"));
     Ok(Template {
-        description: document.get("Description").and_then(Json::as_str).map(Text::from),
-        metadata: document.get("Metadata").cloned(),
-        parameters: entries(Some(&parameters.into()), "Parameters", MOST_ENTRIES, Declaration::read)?,
+        description: document.get("Description").and_then(Tree::as_str).map(Text::from),
+        metadata: document.get("Metadata").map(Tree::to_json),
+        parameters: entries(Some(&Tree::Object(parameters)), "Parameters", MOST_ENTRIES, Declaration::read)?,
         ..Template::default()
     })
 }
 
-pub fn read(mut document: Object) -> Result<Template> {
-    let unknown: Vec<_> = document.keys().map(String::as_str).filter(|key| !SECTIONS.contains(key)).collect();
+pub fn read(document: &Object) -> Result<Template> {
+    let unknown: Vec<_> = document.keys().filter(|key| !SECTIONS.contains(key)).collect();
     // AWS reports a missing Resources section first.
-    if !unknown.is_empty() && document.contains_key("Resources") {
+    if !unknown.is_empty() && document.get("Resources").is_some() {
         let message = format!("Invalid template property or properties [{}]", unknown.join(", "));
         return Err(TemplateError::new(message).under(unknown[0]));
     }
-    if let Some(error) = null_in(&document) {
+    if let Some(error) = null_in(document) {
         return Err(TemplateError { message: format!("[{}] {}", error.path, error.message), ..error });
     }
-    if let Some(version) = document.get("AWSTemplateFormatVersion").filter(|version| *version != "2010-09-09") {
+    if let Some(version) =
+        document.get("AWSTemplateFormatVersion").filter(|version| version.as_str() != Some("2010-09-09"))
+    {
         let error =
             TemplateError::format(format!("{} is not a supported value for AWSTemplateFormatVersion.", plain(version)));
         return Err(error.under("AWSTemplateFormatVersion"));
@@ -80,12 +80,8 @@ pub fn read(mut document: Object) -> Result<Template> {
         rules: entries(document.get("Rules"), "Rules", usize::MAX, rules::Rule::read)?.into_values().collect(),
         outputs: entries(document.get("Outputs"), "Outputs", MOST_ENTRIES, read_output)?,
         resources,
-        metadata: document.remove("Metadata"),
-        mappings: Arc::new(if let Some(Json::Object(mappings)) = document.remove("Mappings") {
-            mappings
-        } else {
-            Map::new()
-        }),
+        metadata: document.get("Metadata").map(Tree::to_json),
+        mappings: Arc::new(document.get("Mappings").and_then(Tree::as_object).map(Object::to_json).unwrap_or_default()),
         fixed_order: None,
     };
     if let Some(name) = template.parameters.keys().find(|name| template.resources.contains_key(*name)) {
@@ -98,25 +94,25 @@ pub fn read(mut document: Object) -> Result<Template> {
 }
 
 /// A scalar's text.
-pub fn scalar(json: &Json) -> Option<Text> {
-    (!json.is_array() && !json.is_object() && !json.is_null()).then(|| plain(json).into())
+pub fn scalar(tree: &Tree) -> Option<Text> {
+    matches!(tree, Tree::Text(_) | Tree::Number(_) | Tree::Boolean(_)).then(|| plain(tree).into())
 }
 
-fn plain(json: &Json) -> String {
-    json.as_str().map_or_else(|| json.to_string(), str::to_owned)
+fn plain<'a>(tree: &'a Tree) -> Cow<'a, str> {
+    tree.as_str().map_or_else(|| tree.to_json().to_string().into(), Cow::from)
 }
 
 pub fn unknown_key<'a>(object: &'a Object, known: &[&str]) -> Option<&'a str> {
-    object.keys().map(String::as_str).find(|key| !known.contains(key))
+    object.keys().find(|key| !known.contains(key))
 }
 
 /// Metadata is anyone's to fill, so a null there passes.
 fn null_in(object: &Object) -> Option<TemplateError> {
-    fn search(json: &Json) -> Option<TemplateError> {
-        match json {
-            Json::Null => Some(TemplateError::new("'null' values are not allowed in templates")),
-            Json::Array(items) => items.iter().enumerate().find_map(|(index, item)| Some(search(item)?.under(index))),
-            Json::Object(object) => null_in(object),
+    fn search(tree: &Tree) -> Option<TemplateError> {
+        match tree {
+            Tree::Null => Some(TemplateError::new("'null' values are not allowed in templates")),
+            Tree::List(items) => items.iter().enumerate().find_map(|(index, item)| Some(search(item)?.under(index))),
+            Tree::Object(object) => null_in(object),
             _ => None,
         }
     }
@@ -124,7 +120,7 @@ fn null_in(object: &Object) -> Option<TemplateError> {
 }
 
 fn entries<T>(
-    section: Option<&Json>,
+    section: Option<&Tree>,
     title: &str,
     most: usize,
     read: impl Fn(&str, &Object) -> Result<T>,
@@ -138,7 +134,7 @@ fn entries<T>(
         return Err(TemplateError::format(message).under(title));
     }
     let noun = title.trim_end_matches('s');
-    let read_entry = |name: &str, entry: &Json| {
+    let read_entry = |name: &str, entry: &Tree| {
         if title != "Rules" && (name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric())) {
             return Err(TemplateError::format(format!("{noun} name {name} is non alphanumeric.")));
         }
@@ -148,15 +144,15 @@ fn entries<T>(
         read(name, entry.as_object().ok_or_else(not_an_object)?)
     };
     let mut read_entries = Named::with_capacity_and_hasher(section.len(), Default::default());
-    for (name, entry) in section {
-        read_entries.insert((**name).into(), read_entry(name, entry).map_err(|error| error.in_entry(title, name))?);
+    for (name, entry) in section.iter() {
+        read_entries.insert(name.into(), read_entry(name, entry).map_err(|error| error.in_entry(title, name))?);
     }
     Ok(read_entries)
 }
 
-fn description(json: Option<&Json>) -> Result<Option<Text>> {
-    let Some(json) = json else { return Ok(None) };
-    let text = scalar(json).ok_or_else(|| TemplateError::format("Every Description member must be a string."))?;
+fn description(tree: Option<&Tree>) -> Result<Option<Text>> {
+    let Some(tree) = tree else { return Ok(None) };
+    let text = scalar(tree).ok_or_else(|| TemplateError::format("Every Description member must be a string."))?;
     if text.len() > LONGEST_DESCRIPTION {
         return Err(TemplateError::format(format!("'Description' length is greater than {LONGEST_DESCRIPTION}.")));
     }
@@ -170,11 +166,11 @@ fn check_mapping(name: &str, mapping: &Object) -> Result<()> {
             "Number of attributes in mapping {name}, {count}, is greater than maximum allowed, {MOST_ENTRIES}"
         )));
     }
-    for (key, row) in mapping {
+    for (key, row) in mapping.iter() {
         let row = row
             .as_object()
             .ok_or_else(|| TemplateError::format(format!("Every Mappings member {key} must be a map")).under(key))?;
-        if let Some((attribute, _)) = row.iter().find(|(_, value)| value.is_object()) {
+        if let Some((attribute, _)) = row.iter().find(|(_, value)| value.as_object().is_some()) {
             return Err(
                 TemplateError::format("Every Mappings attribute must be a String or a List.").in_entry(key, attribute)
             );
@@ -183,35 +179,30 @@ fn check_mapping(name: &str, mapping: &Object) -> Result<()> {
     Ok(())
 }
 
-pub fn read_conditions(section: Option<&Json>) -> Result<Vec<(Text, Expr)>> {
+pub fn read_conditions(section: Option<&Tree>) -> Result<Vec<(Text, Expr)>> {
     let Some(section) = section else { return Ok(Vec::new()) };
     let section = section
         .as_object()
         .ok_or_else(|| TemplateError::format("Conditions must be an object.").under("Conditions"))?;
-    let read = |(name, json): (&String, &Json)| {
-        let expr = Expr::compile(json, Place::Condition).and_then(|expr| match expr {
+    let read = |(name, tree): (&str, &Tree)| {
+        let expr = Expr::compile(tree, Place::Condition).and_then(|expr| match expr {
             Expr::List(_) | Expr::Map(_) => Err(TemplateError::format(
                 "Conditions can only be boolean operations on parameters and other conditions",
             )),
             expr => Ok(expr),
         });
-        Ok(((**name).into(), expr.map_err(|error| error.in_entry("Conditions", name))?))
+        Ok((name.into(), expr.map_err(|error| error.in_entry("Conditions", name))?))
     };
     references::order_conditions(section.iter().map(read).collect::<Result<_>>()?)
 }
 
-/// An entry has few keys, and comparing them is quicker than hashing one.
-fn member<'a>(entry: &'a Object, key: &str) -> Option<&'a Json> {
-    entry.iter().find(|(name, _)| *name == key).map(|(_, json)| json)
-}
-
 fn expression(entry: &Object, key: &str) -> Result<Option<Expr>> {
-    member(entry, key).map(|json| Expr::compile(json, Place::Value).map_err(|error| error.under(key))).transpose()
+    entry.get(key).map(|tree| Expr::compile(tree, Place::Value).map_err(|error| error.under(key))).transpose()
 }
 
 fn string(entry: &Object, key: &str) -> Result<Option<Text>> {
     let not_a_string = || TemplateError::format(format!("Every {key} member must be a string.")).under(key);
-    member(entry, key).map(|json| json.as_str().map(Text::from).ok_or_else(not_a_string)).transpose()
+    entry.get(key).map(|tree| tree.as_str().map(Text::from).ok_or_else(not_a_string)).transpose()
 }
 
 fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
@@ -221,9 +212,9 @@ fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
     if let Some(key) = unknown_key(entry, &RESOURCE_KEYS) {
         return Err(TemplateError::new(format!("Invalid template resource property '{key}'")).under(key));
     }
-    let depends_on = match member(entry, "DependsOn") {
+    let depends_on = match entry.get("DependsOn") {
         None => &[],
-        Some(Json::Array(names)) => names.as_slice(),
+        Some(Tree::List(names)) => names.as_slice(),
         Some(name) => std::slice::from_ref(name),
     };
     let depends_on: Option<_> = depends_on.iter().map(|name| name.as_str().map(Text::from)).collect();
@@ -251,7 +242,7 @@ fn read_output(_: &str, entry: &Object) -> Result<Output> {
     if let Some(key) = unknown_key(entry, &["Value", "Description", "Export", "Condition"]) {
         return Err(TemplateError::new(format!("Invalid outputs property : [{key}]")).under(key));
     }
-    description(entry.get("Description").filter(|json| !json.is_object()))
+    description(entry.get("Description").filter(|tree| tree.as_object().is_none()))
         .map_err(|error| error.under("Description"))?;
     let export = entry.get("Export").map(|export| {
         let name = export.as_object().map(|export| expression(export, "Name")).transpose()?.flatten();

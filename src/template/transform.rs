@@ -3,6 +3,7 @@
 use serde_json::{Map, Value as Json};
 
 use super::expr::Place;
+use super::tree::Tree;
 use super::{Bindings, Expr, NothingDeployed, Result, TemplateError};
 
 const KEY: &str = "Fn::Transform";
@@ -22,12 +23,8 @@ pub struct Macro {
     pub parameters: Map<String, Json>,
 }
 
-pub(super) fn is_needed(text: &str, document: &Map<String, Json>) -> bool {
-    let mut found = document.contains_key("Transform");
-    if !found && text.contains("Transform") {
-        each_call(document, &mut |_| found = true);
-    }
-    found
+pub(super) fn is_needed(text: &str, document: &Tree) -> bool {
+    document.get("Transform").is_some() || text.contains("Transform") && document.has_key(KEY)
 }
 
 fn each_call<'a>(object: &'a Map<String, Json>, visit: &mut impl FnMut(&'a Json)) {
@@ -93,7 +90,10 @@ impl Macro {
     /// A parameter's text, after the functions in it that need no resource.
     pub fn text(&self, key: &str, bindings: &Bindings) -> Result<Option<String>> {
         let Some(json) = self.parameters.get(key) else { return Ok(None) };
-        Ok(bindings.evaluate(&Expr::compile(json, Place::Value)?, &mut NothingDeployed)?.as_str().map(str::to_owned))
+        Ok(bindings
+            .evaluate(&Expr::compile(&json.into(), Place::Value)?, &mut NothingDeployed)?
+            .as_str()
+            .map(str::to_owned))
     }
 }
 

@@ -57,7 +57,7 @@ impl Folder<'_> {
     }
 
     fn evaluate(&self, json: &Json) -> Result<Value> {
-        self.bindings.evaluate(&Expr::compile(json, Place::Value)?, &mut NothingDeployed)
+        self.bindings.evaluate(&Expr::compile(&json.into(), Place::Value)?, &mut NothingDeployed)
     }
 
     fn fold_part_of_sub(&self, mut call: Json) -> Json {

@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json};
 
 use super::fold::Folder;
 use crate::template::expr::{Place, called};
+use crate::template::tree::Tree;
 use crate::template::{Bindings, Expr, NothingDeployed, Result, TemplateError, Value};
 
 const PREFIX: &str = "Fn::ForEach::";
@@ -45,7 +46,7 @@ fn run_loop(arguments: &Json, bindings: &Bindings) -> Result<Vec<(String, Json)>
     let folder = Folder { bindings, forgiving: false };
     let identifier = folder.fold(identifier.clone())?;
     let identifier = identifier.as_str().ok_or_else(misshapen)?;
-    let collection = Expr::compile(&folder.fold(collection.clone())?, Place::Value)?;
+    let collection = Expr::compile(&Tree::from(&folder.fold(collection.clone())?), Place::Value)?;
     let collection = bindings.evaluate(&collection, &mut NothingDeployed)?;
     let (Value::List(items), false) = (&collection, collection.has_secret()) else {
         return Err(refuse("needs a collection that is a list, is known before deployment and is not NoEcho"));

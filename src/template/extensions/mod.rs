@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 
+use super::tree::Tree;
 use super::{Bindings, Result, TemplateError, Value, sections};
 
 pub fn expand(document: Json, mut bindings: Bindings) -> Result<Json> {
@@ -17,7 +18,7 @@ pub fn expand(document: Json, mut bindings: Bindings) -> Result<Json> {
     }
     bindings.mappings = Arc::new(document.get("Mappings").and_then(Json::as_object).cloned().unwrap_or_default());
     expand_section(&mut document, "Conditions", &bindings)?;
-    bindings.decide_conditions(&sections::read_conditions(document.get("Conditions"))?);
+    bindings.decide_conditions(&sections::read_conditions(document.get("Conditions").map(Tree::from).as_ref())?);
     expand_section(&mut document, "Resources", &bindings)?;
     expand_section(&mut document, "Outputs", &bindings)?;
     Ok(Json::Object(document))

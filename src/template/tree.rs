@@ -1,0 +1,210 @@
+//! A document as it is checked and compiled: read once, and then dropped.
+//!
+//! Building and dropping a `serde_json::Value` costs more than all the checks, as it copies and hashes every key.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Number, Value as Json};
+
+use crate::events::JsonKey;
+
+/// Up to this many keys are quicker to compare with each other than to hash.
+const FEW_KEYS: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Tree<'a> {
+    Null,
+    Boolean(bool),
+    Number(Number),
+    Text(Cow<'a, str>),
+    List(Vec<Tree<'a>>),
+    Object(Object<'a>),
+}
+
+/// Members in the order of the text, each key once.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Object<'a>(Vec<(Cow<'a, str>, Tree<'a>)>);
+
+impl<'a> Tree<'a> {
+    pub fn as_str(&self) -> Option<&str> {
+        if let Tree::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_list(&self) -> Option<&[Tree<'a>]> {
+        if let Tree::List(items) = self { Some(items) } else { None }
+    }
+
+    pub fn as_object(&self) -> Option<&Object<'a>> {
+        if let Tree::Object(object) = self { Some(object) } else { None }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Tree<'a>> {
+        self.as_object()?.get(key)
+    }
+
+    /// Whether an object in it has this key, at any depth.
+    pub fn has_key(&self, wanted: &str) -> bool {
+        match self {
+            Tree::List(items) => items.iter().any(|item| item.has_key(wanted)),
+            Tree::Object(object) => object.iter().any(|(key, item)| key == wanted || item.has_key(wanted)),
+            _ => false,
+        }
+    }
+
+    pub fn to_json(&self) -> Json {
+        match self {
+            Tree::Null => Json::Null,
+            Tree::Boolean(flag) => Json::Bool(*flag),
+            Tree::Number(number) => Json::Number(number.clone()),
+            Tree::Text(text) => Json::from(&**text),
+            Tree::List(items) => items.iter().map(Tree::to_json).collect(),
+            Tree::Object(object) => Json::Object(object.to_json()),
+        }
+    }
+}
+
+impl<'a> Object<'a> {
+    /// As in `serde_json`, a key that is repeated keeps its first place and its last value.
+    fn of(members: Vec<(Cow<'a, str>, Tree<'a>)>) -> Object<'a> {
+        let is_repeated = |place: usize| members[..place].iter().any(|(key, _)| *key == members[place].0);
+        if members.len() <= FEW_KEYS && !(1..members.len()).any(is_repeated) {
+            return Object(members);
+        }
+        Object(IndexMap::<_, _, foldhash::fast::RandomState>::from_iter(members).into_iter().collect())
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Tree<'a>)> {
+        self.0.iter().map(|(key, item)| (&**key, item))
+    }
+
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.iter().map(|(key, _)| key)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// This searches, so it is for the few keys that the language knows.
+    pub fn get(&self, wanted: &str) -> Option<&Tree<'a>> {
+        self.iter().find(|(key, _)| *key == wanted).map(|(_, item)| item)
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.0.retain(|(key, _)| is_kept(key));
+    }
+
+    pub fn to_json(&self) -> Map<String, Json> {
+        self.iter().map(|(key, item)| (key.to_owned(), item.to_json())).collect()
+    }
+}
+
+impl<'a> From<&'a Json> for Tree<'a> {
+    fn from(json: &'a Json) -> Tree<'a> {
+        match json {
+            Json::Null => Tree::Null,
+            Json::Bool(flag) => Tree::Boolean(*flag),
+            Json::Number(number) => Tree::Number(number.clone()),
+            Json::String(text) => Tree::Text(text.into()),
+            Json::Array(items) => Tree::List(items.iter().map(Tree::from).collect()),
+            Json::Object(members) => {
+                Tree::Object(Object(members.iter().map(|(key, item)| (key.into(), item.into())).collect()))
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Tree<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Builder)
+    }
+}
+
+struct Builder;
+
+impl<'de> Visitor<'de> for Builder {
+    type Value = Tree<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Tree<'de>, E> {
+        Ok(Tree::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Tree<'de>, E> {
+        Ok(Tree::Boolean(flag))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Tree<'de>, E> {
+        Ok(Tree::Number(number.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Tree<'de>, E> {
+        Ok(Tree::Number(number.into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Tree<'de>, E> {
+        Ok(Number::from_f64(number).map_or(Tree::Null, Tree::Number))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Tree<'de>, E> {
+        Ok(Tree::Text(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Tree<'de>, E> {
+        Ok(Tree::Text(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Tree<'de>, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Tree::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Tree<'de>, A::Error> {
+        // Most objects are a call of a function, or a type with its properties.
+        let mut members = Vec::with_capacity(2);
+        while let Some((JsonKey(key), item)) = object.next_entry()? {
+            members.push((key, item));
+        }
+        Ok(Tree::Object(Object::of(members)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// With escapes, extreme numbers, and keys that repeat in small objects and in large ones.
+    fn json_text() -> impl Strategy<Value = String> {
+        let scalar = r#"null|true|-?(0|[1-9][0-9]{0,22})(\.50)?(e-?9)?|"(a|é|\\n|\\u0041){0,3}""#;
+        scalar.prop_recursive(3, 60, 14, |inner| {
+            let member = (r#""([a-k]|\\u0061)":"#, inner.clone()).prop_map(|(key, item)| key + &item);
+            prop_oneof![
+                vec(inner, 0..4).prop_map(|items| format!("[{}]", items.join(","))),
+                vec(member, 0..14).prop_map(|members| format!("{{{}}}", members.join(","))),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn text_is_read_as_serde_json_reads_it(text in json_text()) {
+            let (tree, json): (Tree, Json) = (serde_json::from_str(&text)?, serde_json::from_str(&text)?);
+            prop_assert_eq!(&tree, &Tree::from(&json));
+            prop_assert_eq!(tree.to_json().to_string(), json.to_string());
+        }
+    }
+}
