@@ -11,12 +11,14 @@ use crate::events::{ChangeSetId, Output, Scope, StackEvent, StackId, StackStatus
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stacks {
-    by_id: OrdMap<StackId, Arc<Stack>>,
+    /// Those with a running operation. It looks its stack up many times for each resource, and here there are few.
+    busy: OrdMap<StackId, Arc<Stack>>,
+    /// All others.
+    resting: OrdMap<StackId, Arc<Stack>>,
     /// Without the deleted ones.
     by_name: OrdMap<(Scope, Text), StackId>,
     live_counts: OrdMap<Scope, usize>,
     by_age: OrdSet<(Scope, Reverse<Time>, StackId)>,
-    busy: OrdSet<StackId>,
     by_expiry: OrdSet<(Time, StackId)>,
     /// Microseconds to add to every stack's `expires`, so that a restore need not touch each deleted stack.
     expiry_shift: i64,
@@ -26,11 +28,16 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn get(&self, id: StackId) -> Option<&Arc<Stack>> {
-        self.by_id.get(&id)
+        self.busy.get(&id).or_else(|| self.resting.get(&id))
     }
 
+    /// In the order of their ids, which is how they are stored.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Stack>> {
-        self.by_id.values()
+        let (mut busy, mut resting) = (self.busy.iter().peekable(), self.resting.iter().peekable());
+        std::iter::from_fn(move || {
+            let earlier = busy.next_if(|(id, _)| resting.peek().is_none_or(|(other, _)| id < other));
+            earlier.or_else(|| resting.next()).map(|(_, stack)| stack)
+        })
     }
 
     /// A name finds only a stack that is not deleted; an ARN finds any.
@@ -64,7 +71,7 @@ impl Stacks {
     }
 
     pub fn busy(&self) -> impl Iterator<Item = &Arc<Stack>> {
-        self.busy.iter().filter_map(|id| self.get(*id))
+        self.busy.values()
     }
 
     pub fn next_expiry(&self) -> Option<(Time, StackId)> {
@@ -106,22 +113,36 @@ impl Stacks {
             ChangeSetDeleted { id } => drop(self.by_change_set.remove(id)),
             _ => {}
         }
-        let Some(stack) = self.by_id.get_mut(&id).map(Arc::make_mut) else { return };
+        let expiry_shift = self.expiry_shift;
+        let Some(stack) = self.get_mut(id) else { return };
         let root = stack.nesting.map(|nesting| nesting.root);
         if matches!(event, StackStatusChanged { .. } | OutputsPublished { .. }) {
             let before = Standing::of(stack);
             stack.apply(time, event);
             if stack.expires != before.expires {
-                stack.expires = stack.expires.map(|time| Time(time.0.saturating_sub(self.expiry_shift)));
+                stack.expires = stack.expires.map(|time| Time(time.0.saturating_sub(expiry_shift)));
             }
             let (after, scope, name) = (Standing::of(stack), stack.scope.clone(), stack.name.clone());
             self.reindex(id, (scope, name), &before, &after);
+            if after.busy != before.busy
+                && let Some(stack) = self.shelf(before.busy).remove(&id)
+            {
+                self.shelf(after.busy).insert(id, stack);
+            }
         } else {
             stack.apply(time, event);
         }
-        if let Some(root) = root.and_then(|root| self.by_id.get_mut(&root)) {
-            Arc::make_mut(root).latest = time;
+        if let Some(root) = root.and_then(|root| self.get_mut(root)) {
+            root.latest = time;
         }
+    }
+
+    fn get_mut(&mut self, id: StackId) -> Option<&mut Stack> {
+        self.shelf(self.busy.contains_key(&id)).get_mut(&id).map(Arc::make_mut)
+    }
+
+    fn shelf(&mut self, is_busy: bool) -> &mut OrdMap<StackId, Arc<Stack>> {
+        if is_busy { &mut self.busy } else { &mut self.resting }
     }
 
     /// What [`Stacks::insert`] of each stack makes whole again.
@@ -134,11 +155,13 @@ impl Stacks {
         self.by_age.insert((stack.scope.clone(), Reverse(stack.created), stack.id));
         self.by_change_set.extend(stack.change_sets.keys().map(|change_set| (*change_set, stack.id)));
         self.reindex(stack.id, (stack.scope.clone(), stack.name.clone()), &Standing::default(), &Standing::of(&stack));
-        self.by_id.insert(stack.id, stack);
+        // A hand-edited export can hold an id twice, and then the later counts.
+        self.shelf(!stack.status.is_busy()).remove(&stack.id);
+        self.shelf(stack.status.is_busy()).insert(stack.id, stack);
     }
 
     fn remove(&mut self, id: StackId) {
-        let Some(stack) = self.by_id.remove(&id) else { return };
+        let Some(stack) = self.shelf(self.busy.contains_key(&id)).remove(&id) else { return };
         self.by_age.remove(&(stack.scope.clone(), Reverse(stack.created), id));
         for change_set in stack.change_sets.keys() {
             self.by_change_set.remove(change_set);
@@ -158,11 +181,6 @@ impl Stacks {
                 count => self.live_counts.insert(scope.clone(), count - 1),
             };
         }
-        if after.busy && !before.busy {
-            self.busy.insert(id);
-        } else if before.busy && !after.busy {
-            self.busy.remove(&id);
-        }
         if let Some(time) = before.expires {
             self.by_expiry.remove(&(time, id));
         }
@@ -181,9 +199,9 @@ impl Stacks {
     pub(super) fn shift_deadlines(&mut self, micros: i64) {
         let shift = |time: &mut Time| time.0 = time.0.saturating_add(micros);
         self.expiry_shift = self.expiry_shift.saturating_add(micros);
-        for id in &self.busy {
-            if let Some(stack) = self.by_id.get_mut(id) {
-                Arc::make_mut(stack).shift_deadlines(shift);
+        for id in self.busy.clone().keys() {
+            if let Some(stack) = self.get_mut(*id) {
+                stack.shift_deadlines(shift);
             }
         }
     }
