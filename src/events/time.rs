@@ -33,22 +33,44 @@ impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // By hand, because every event that is read shows two times and chrono's formatting is most of its cost.
         let (time, mut text) = (self.date_time().naive_utc(), *b"0000-00-00T00:00:00.000000Z");
-        let fields = [
-            time.year() as u32,
-            time.month(),
-            time.day(),
-            time.hour(),
-            time.minute(),
-            time.second(),
-            time.nanosecond() / 1000,
-        ];
-        for (mut value, places) in fields.into_iter().zip([0..4, 5..7, 8..10, 11..13, 14..16, 17..19, 20..26]) {
-            for digit in text[places].iter_mut().rev() {
-                (*digit, value) = (b'0' + (value % 10) as u8, value / 10);
-            }
-        }
+        let (year, micros) = (time.year() as u32, time.nanosecond() / 1000);
+        let mut put_two_digits = |place: usize, value: u32| {
+            (text[place], text[place + 1]) = (b'0' + (value / 10 % 10) as u8, b'0' + (value % 10) as u8);
+        };
+        put_two_digits(0, year / 100);
+        put_two_digits(2, year);
+        put_two_digits(5, time.month());
+        put_two_digits(8, time.day());
+        put_two_digits(11, time.hour());
+        put_two_digits(14, time.minute());
+        put_two_digits(17, time.second());
+        put_two_digits(20, micros / 10_000);
+        put_two_digits(22, micros / 100);
+        put_two_digits(24, micros);
         let length = if self.0 % 1000 == 0 { 24 } else { 27 };
         text[length - 1] = b'Z';
         f.write_str(str::from_utf8(&text[..length]).map_err(|_| fmt::Error)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::SecondsFormat;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const YEAR_10000: i64 = 253_402_300_800_000_000;
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn a_time_shows_as_chrono_shows_it(micros in 0..YEAR_10000) {
+            for time in [Time(micros), Time(micros - micros % 1000)] {
+                let digits = if time.0 % 1000 == 0 { SecondsFormat::Millis } else { SecondsFormat::Micros };
+                prop_assert_eq!(time.to_string(), time.date_time().to_rfc3339_opts(digits, true));
+            }
+        }
     }
 }

@@ -31,14 +31,13 @@ fn write_escaped(out: &mut String, text: &str) {
 
 /// Chunks of a fixed size are checked many bytes at once. The last may overlap the one before it.
 fn may_need_escaping(bytes: &[u8]) -> bool {
-    fn in_chunk<const SIZE: usize>(chunk: &[u8; SIZE]) -> bool {
-        let special = |byte: u8| (byte < b' ') | (byte == b'<') | (byte == b'>') | (byte == b'&') | (byte == 0xEF);
-        // A fold has no early exit, which would keep the compiler to one byte at a time.
-        chunk.iter().fold(0, |found, byte| found | u8::from(special(*byte))) != 0
-    }
-    match bytes.last_chunk::<16>() {
-        Some(last) => bytes.as_chunks::<16>().0.iter().any(in_chunk) || in_chunk(last),
-        None => bytes.as_chunks::<1>().0.iter().any(in_chunk),
+    // Three tests keep the vector code short: control or not ASCII, either angle bracket, and the ampersand.
+    let is_suspect = |byte: &u8| (byte.cast_signed() < 0x20) | (byte | 2 == b'>') | (*byte == b'&');
+    // A fold has no early exit, which would keep the compiler to one byte at a time.
+    let in_chunk = |chunk: &[u8; 16]| chunk.iter().fold(0, |found, byte| found | u8::from(is_suspect(byte))) != 0;
+    match bytes.last_chunk() {
+        Some(last) => bytes.as_chunks().0.iter().any(in_chunk) || in_chunk(last),
+        None => bytes.iter().any(is_suspect),
     }
 }
 
@@ -243,9 +242,14 @@ mod tests {
     #[test]
     fn a_special_character_is_found_wherever_it_stands() {
         for (before, after) in (0..40).flat_map(|before| (0..40).map(move |after| (before, after))) {
-            let (mut out, before, after) = (String::new(), "a".repeat(before), "b".repeat(after));
-            write_text(&mut out, &format!("{before}<{after}"));
-            assert_eq!(out, format!("{before}&lt;{after}"));
+            let (before, after) = ("a".repeat(before), "b".repeat(after));
+            for (text, written) in
+                [('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;"), ('\x1F', "\u{FFFD}"), ('\u{FFFF}', "\u{FFFD}")]
+            {
+                let mut out = String::new();
+                write_text(&mut out, &format!("{before}{text}{after}"));
+                assert_eq!(out, format!("{before}{written}{after}"));
+            }
         }
     }
 }
