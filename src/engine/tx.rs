@@ -111,6 +111,11 @@ impl<'a> Tx<'a> {
         self.nested_resources.clear();
     }
 
+    /// Growing into thousands of events would copy them several times.
+    pub(super) fn expect_events(&mut self, count: usize) {
+        self.events.reserve(count);
+    }
+
     pub(super) fn event_count(&self) -> usize {
         self.events.len()
     }

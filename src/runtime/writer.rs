@@ -60,13 +60,14 @@ impl Writer {
         // In memory there is no flush to share, and a reply should not wait for the jobs behind it.
         let batch = if self.head.is_in_memory() { 1 } else { LARGEST_BATCH };
         self.head.checkpoint_if_due();
-        let mut stopped = None;
+        let (mut stopped, mut outdated) = (None, None);
         while stopped.is_none() {
             let sleep = self.next_timer().map_or(LONGEST_SLEEP, |time| time.since(self.now()).min(LONGEST_SLEEP));
             let first = match queue.recv_timeout(sleep) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 received => received.ok(),
             };
+            let before = self.head.state.clone();
             self.fire_timers();
             let mut replies = Vec::new();
             for job in first.into_iter().chain(queue.try_iter()).take(batch) {
@@ -77,6 +78,8 @@ impl Writer {
             }
             let flushed = self.publish();
             replies.into_iter().for_each(|reply| reply(flushed.clone()));
+            // Held for one more round, or else a request that began in this state would free it before it answers.
+            drop(outdated.replace(before));
         }
         self.shared.published.load().timeline.close();
         drop(self);

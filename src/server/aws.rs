@@ -42,7 +42,7 @@ pub async fn answer(State(runtime): State<Runtime>, request: extract::Request) -
     add_header(axum::http::HeaderName::from_static("x-amzn-requestid"), context.request_id.to_string());
     // Some clients show only the events that are later than this header.
     if let Some(time) = context.first_write() {
-        add_header(DATE, time.date_time().format("%a, %d %b %Y %H:%M:%S GMT").to_string());
+        add_header(DATE, httpdate::fmt_http_date(time.date_time().into()));
     }
 
     let (Scope { account, region }, status) = (&context.scope, response.status().as_u16());

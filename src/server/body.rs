@@ -43,7 +43,8 @@ async fn read_within(patience: Duration, turns: &Semaphore, body: Body) -> Resul
 }
 
 async fn collect(body: Body) -> Result<Bytes, Unread> {
-    let (mut frames, mut bytes) = (body.into_data_stream(), Vec::new());
+    let announced = body.size_hint().lower().min(LARGE);
+    let (mut frames, mut bytes) = (body.into_data_stream(), Vec::with_capacity(announced as usize));
     while let Some(frame) = frames.next().await {
         let frame = frame.map_err(|_| Unread::new(StatusCode::BAD_REQUEST, "IncompleteBody", "is cut off"))?;
         if bytes.len() + frame.len() > LARGEST {

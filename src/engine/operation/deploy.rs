@@ -17,6 +17,11 @@ use crate::events::*;
 use crate::state::Slot;
 use crate::template::{Expr, Function, NothingDeployed, World};
 
+/// Its step starts and completes, and the resource is made and attached.
+const EVENTS_PER_CREATION: usize = 4;
+/// The outputs and the status.
+const EVENTS_AT_END: usize = 2;
+
 /// What AWS checks once an operation has begun and before it touches a resource. Gives the exports that are imported.
 pub fn check_first(tx: &Tx, id: StackId, deployment: &Arc<Deployment>) -> Result<Arc<[Text]>, String> {
     let stack = tx.stack(id);
@@ -88,6 +93,7 @@ fn try_run(tx: &mut Tx, id: StackId) -> Result<(), String> {
         preserves_failures: options.preserves_failures(),
     };
     let order = &pass.blueprint.order;
+    tx.expect_events(order.len() * EVENTS_PER_CREATION + EVENTS_AT_END);
     let walk = Walk {
         resources: order.keys().cloned().collect(),
         edges: order

@@ -120,7 +120,7 @@ impl Comparison<'_> {
         (fate, change)
     }
 
-    fn verdict(&self, details: Vec<Detail>) -> Option<Verdict> {
+    fn verdict(&self, mut details: Vec<Detail>) -> Option<Verdict> {
         let definition = &self.resolved.definition;
         let replacement = match effect(&details) {
             Effect::Kept => return None,
@@ -135,6 +135,8 @@ impl Comparison<'_> {
             }
             _ => PolicyAction::ReplaceAndDelete,
         });
+        // The history keeps it, and it has room for four where most have one.
+        details.shrink_to_fit();
         Some(Verdict { replacement: Some(replacement), policy_action, details })
     }
 
@@ -214,7 +216,7 @@ impl Comparison<'_> {
             },
             Expr::GetAtt(resource, name) if effect_on(resource) != Effect::Kept => {
                 let name = bindings.evaluate(name, &mut NothingDeployed).ok()?;
-                let entity = format!("{resource}.{}", name.shown());
+                let entity = [resource, ".", name.shown()].concat();
                 Some((ChangeSource::ResourceAttribute, entity.into(), certainty(effect_on(resource))))
             }
             _ => None,

@@ -73,6 +73,10 @@ pub fn preview(tx: &Tx, target: &Target, deployment: &Arc<Deployment>, describe:
     stack.map_or(Ok(()), |stack| check_types_kept(stack, &blueprint))?;
 
     let (mut preview, mut fates) = (Preview::default(), Named::default());
+    if describe {
+        preview.changes.reserve(blueprint.order.len());
+        fates.reserve(blueprint.order.len());
+    }
     let mut resolver = Resolver::new(state, &target.scope);
     let deployed = || Deployed::new(state, &target.scope, target.id);
     for logical_id in blueprint.order.keys() {
@@ -123,6 +127,7 @@ pub fn preview(tx: &Tx, target: &Target, deployment: &Arc<Deployment>, describe:
         }
     }
     preview.is_substantial |= stack.is_none_or(|stack| differs_outside_resources(stack, deployment, &outputs));
+    preview.changes.shrink_to_fit();
     preview.changes.sort_unstable_by(|left, right| left.logical_id.cmp(&right.logical_id));
     Ok(preview)
 }
