@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{Args, Command, FromArgMatches};
 use tokio::sync::oneshot;
 
+use crate::runtime::workers;
 use crate::server::{Listening, ServeOptions};
 
 /// Many tests run at once, each with a server.
@@ -81,7 +82,7 @@ fn serve(
     report: &mpsc::Sender<io::Result<String>>,
     stopped: oneshot::Receiver<()>,
 ) -> anyhow::Result<()> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
+    let runtime = workers(WORKER_THREADS).build()?;
     let result = runtime.block_on(async {
         let listening = Listening::start(options).await?;
         let _ = report.send(Ok(format!("http://{}", listening.address()?)));

@@ -12,7 +12,7 @@ use super::template_file::{Diagnostic, TemplateFile};
 use crate::engine::Refusal;
 use crate::events::{AccountId, Region, Scope};
 use crate::render::{self, Changes, Given, Inputs, Refused, Rendering};
-use crate::runtime::WRITER_STACK_BYTES;
+use crate::runtime::STACK_BYTES;
 
 /// What to do about a message that holds this text.
 const HELP: [(&str, &str); 6] = [
@@ -87,7 +87,7 @@ pub fn run(command: RenderCommand) -> Result<ExitCode> {
     let inputs = Inputs { stack_name, scope, parameters, imports, allow_unknown_types, sam_python };
     let (new, old) =
         (TemplateFile::read(&command.file)?, command.against.as_deref().map(TemplateFile::read).transpose()?);
-    let engine = std::thread::Builder::new().stack_size(WRITER_STACK_BYTES);
+    let engine = std::thread::Builder::new().stack_size(STACK_BYTES);
     let outcome = engine.spawn(move || report(&new, old.as_ref(), &inputs))?.join();
     match outcome.map_err(|_| anyhow!("cumulog hit a bug while rendering this template"))? {
         Ok(Report::Stack(stack)) if json => output::json(&stack)?,

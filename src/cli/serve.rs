@@ -6,8 +6,11 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::output;
+use crate::runtime::workers;
 use crate::server::{CONSOLE_PATH, Listening, ServeOptions};
 
+/// Writes are serial and reads are brief, so more would only take memory.
+const MOST_WORKERS: usize = 8;
 /// Outside calls and the parsing of large templates run there.
 const BLOCKING_THREADS: usize = 64;
 
@@ -18,8 +21,7 @@ pub fn run(options: &ServeOptions) -> Result<()> {
 /// `level` holds unless `RUST_LOG` is set.
 pub fn block_on<T>(level: Level, work: impl Future<Output = Result<T>>) -> Result<T> {
     start_tracing(level)?;
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(BLOCKING_THREADS).build()?;
+    let runtime = workers(MOST_WORKERS).max_blocking_threads(BLOCKING_THREADS).build()?;
     let result = runtime.block_on(work);
     // A handler that is still being called must not keep the process alive.
     runtime.shutdown_background();

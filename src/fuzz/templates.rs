@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Fuzzer, seeds};
 use crate::render::{self, Given, Inputs, Refused};
-use crate::runtime::WRITER_STACK_BYTES;
+use crate::runtime::STACK_BYTES;
 use crate::template::dynamic::{self, OPENING};
 use crate::template::sub::{self, Piece};
 use crate::template::{load, locate, to_yaml};
@@ -114,5 +114,5 @@ fn whole_templates() {
             }
         });
     };
-    std::thread::Builder::new().stack_size(WRITER_STACK_BYTES).spawn(fuzz).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(fuzz).unwrap().join().unwrap();
 }

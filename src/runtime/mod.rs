@@ -1,8 +1,9 @@
-//! Runs the engine: one writer thread that decides and appends, timers, outside calls, and the published state.
+//! Runs the engine: one writer that decides and appends, timers, outside calls, and the published state.
 
 mod amendment;
 mod calls;
 mod chore;
+mod desk;
 mod outside;
 mod past;
 mod serverless;
@@ -12,8 +13,8 @@ mod tests;
 mod writer;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -24,11 +25,13 @@ use uuid::Uuid;
 
 pub use amendment::{Amended, Amendment};
 pub use chore::{Chore, ChoreDone};
+use desk::Desk;
+pub use desk::{STACK_BYTES, workers};
 pub use outside::Outside;
 pub use past::as_of;
 pub use serverless::Translator;
 pub use tape::{Inputs, Step, Tape, Turn};
-use writer::{Job, Writer};
+use writer::Writer;
 
 use crate::engine::{Decision, Environment, Refusal, Stop, Tx};
 use crate::events::*;
@@ -39,15 +42,13 @@ use crate::state::State;
 pub const NO_SUCH_POSITION: &str = "NoSuchPosition";
 pub const STORAGE_FAILURE: &str = "StorageFailure";
 
-/// Nested stacks and templates recurse. Only the pages that are used take memory.
-pub const WRITER_STACK_BYTES: usize = 64 << 20;
 const MOST_CALLS_PER_REQUEST: usize = 200;
 
 /// A handle to the one writer and what it publishes.
 #[derive(Clone)]
 pub struct Runtime {
     shared: Arc<Shared>,
-    jobs: mpsc::Sender<Job>,
+    desk: Desk,
 }
 
 pub enum Mode {
@@ -109,11 +110,8 @@ impl Runtime {
             mode,
             seed,
         });
-        let (jobs, queue) = mpsc::channel();
         let (intents, mut requested) = tokio::sync::mpsc::unbounded_channel();
-        let writer = Writer::new(shared.clone(), intents);
-        std::thread::Builder::new().name("writer".into()).stack_size(WRITER_STACK_BYTES).spawn(|| writer.run(queue))?;
-        let runtime = Runtime { shared, jobs };
+        let runtime = Runtime { desk: Desk::open(Writer::new(shared.clone(), intents))?, shared };
         let caller = runtime.clone();
         if !runtime.shared.is_replaying() {
             tokio::spawn(async move {
@@ -127,10 +125,7 @@ impl Runtime {
 
     /// Returns once every queued write is flushed and the writer has ended.
     pub async fn stop(&self) {
-        let (stopped, wait) = oneshot::channel();
-        if self.jobs.send(Job::Stop(stopped)).is_ok() {
-            let _ = wait.await;
-        }
+        self.desk.close().await;
     }
 
     /// As of the last flushed commit, unless the request is for the past.
@@ -241,14 +236,12 @@ impl Runtime {
         job: impl FnOnce(&mut Writer, Turn) -> T + Send + 'static,
     ) -> Result<(Turn, Result<T, Refusal>), Refusal> {
         let (reply, outcome) = oneshot::channel();
-        let job = Job::Decide(Box::new(move |writer| {
+        self.desk.hand_in(Box::new(move |writer| {
             let turn = writer.take_turn(recorded);
             let value = job(writer, turn);
             Box::new(move |flushed| drop(reply.send((turn, flushed.map(|()| value)))))
         }));
-        let stopping = || Refusal::new(Refusal::INTERNAL, "The server is stopping.");
-        self.jobs.send(job).map_err(|_| stopping())?;
-        outcome.await.map_err(|_| stopping())
+        outcome.await.map_err(|_| Refusal::new(Refusal::INTERNAL, "The server is stopping."))
     }
 }
 

@@ -1,12 +1,11 @@
-//! The one thread that appends to the log.
+//! Decides, and appends to the log. There is one writer, and one thread at a time has it.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use rand_core::Rng;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use uuid::Uuid;
 
 use super::calls::Intent;
@@ -17,16 +16,11 @@ use crate::events::*;
 use crate::log::Timeline;
 use crate::state::State;
 
-/// How many waiting jobs may share one flush.
-const LARGEST_BATCH: usize = 128;
 /// The wall clock can jump, and a laptop can sleep.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 const TIMER_RETRY: Duration = Duration::from_secs(1);
 
-pub enum Job {
-    Decide(Box<dyn FnOnce(&mut Writer) -> Reply + Send>),
-    Stop(oneshot::Sender<()>),
-}
+pub type Job = Box<dyn FnOnce(&mut Writer) -> Reply + Send>;
 
 /// Answers the client, given the result of the flush.
 pub type Reply = Box<dyn FnOnce(Result<(), Refusal>) + Send>;
@@ -42,6 +36,8 @@ pub struct Writer {
     broken: Option<Refusal>,
     /// A timer that failed must not spin.
     timers_paused_until: Time,
+    /// Held for one more round, or else a request that began in this state would free it before it answers.
+    outdated: Option<Arc<State>>,
 }
 
 /// A commit that is not in the log yet, and the state that it leads to.
@@ -53,37 +49,34 @@ pub(super) struct Draft {
 impl Writer {
     pub(super) fn new(shared: Arc<Shared>, intents: mpsc::UnboundedSender<Intent>) -> Writer {
         let head = shared.published.load().timeline.clone();
-        Writer { shared, head, turn: 0, unsent: Vec::new(), intents, broken: None, timers_paused_until: Time(0) }
+        Writer {
+            shared,
+            head,
+            turn: 0,
+            unsent: Vec::new(),
+            intents,
+            broken: None,
+            timers_paused_until: Time(0),
+            outdated: None,
+        }
     }
 
-    pub fn run(mut self, queue: Receiver<Job>) {
-        // In memory there is no flush to share, and a reply should not wait for the jobs behind it.
-        let batch = if self.head.is_in_memory() { 1 } else { LARGEST_BATCH };
-        self.head.checkpoint_if_due();
-        let (mut stopped, mut outdated) = (None, None);
-        while stopped.is_none() {
-            let sleep = self.next_timer().map_or(LONGEST_SLEEP, |time| time.since(self.now()).min(LONGEST_SLEEP));
-            let first = match queue.recv_timeout(sleep) {
-                Err(RecvTimeoutError::Disconnected) => return,
-                received => received.ok(),
-            };
-            let before = self.head.state.clone();
-            self.fire_timers();
-            let mut replies = Vec::new();
-            for job in first.into_iter().chain(queue.try_iter()).take(batch) {
-                match job {
-                    Job::Decide(decide) => replies.push(decide(&mut self)),
-                    Job::Stop(sender) => stopped = Some(sender),
-                }
-            }
-            let flushed = self.publish();
-            replies.into_iter().for_each(|reply| reply(flushed.clone()));
-            // Held for one more round, or else a request that began in this state would free it before it answers.
-            drop(outdated.replace(before));
-        }
+    /// Fires the timers that are due, does the jobs, and answers them after one flush.
+    pub(super) fn do_round(&mut self, jobs: impl IntoIterator<Item = Job>) {
+        let before = self.head.state.clone();
+        self.fire_timers();
+        let replies: Vec<_> = jobs.into_iter().map(|job| job(self)).collect();
+        let flushed = self.publish();
+        replies.into_iter().for_each(|reply| reply(flushed.clone()));
+        self.outdated = Some(before);
+    }
+
+    pub(super) fn time_to_sleep(&self) -> Duration {
+        self.next_timer().map_or(LONGEST_SLEEP, |time| time.since(self.now()).min(LONGEST_SLEEP))
+    }
+
+    pub(super) fn close(self) {
         self.shared.published.load().timeline.close();
-        drop(self);
-        drop(stopped);
     }
 
     /// All that a decision takes from the world is drawn here, or else comes from a recording.
@@ -197,7 +190,7 @@ impl Writer {
         self.shared.wall_clock() + self.head.state.control.clock_offset
     }
 
-    fn next_timer(&self) -> Option<Time> {
+    pub(super) fn next_timer(&self) -> Option<Time> {
         let has_timers = self.broken.is_none() && !self.shared.is_replaying();
         let at_once = rollout::has_work(&self.head.state).then_some(Time(0));
         at_once

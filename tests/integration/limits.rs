@@ -15,8 +15,7 @@ use crate::harness::{DEADLINE, Server, capped_cumulog};
 const CAPS: [&str; 2] = ["-d 1048576", "-t 120"];
 
 fn capped(flags: &[&str]) -> Server {
-    // Every thread's stack counts as data, so their number must not follow the machine's cores.
-    Server::spawn(capped_cumulog(&CAPS).env("TOKIO_WORKER_THREADS", "2").args(["--port", "0"]).args(flags))
+    Server::spawn(capped_cumulog(&CAPS).args(["--port", "0"]).args(flags))
 }
 
 #[track_caller]
@@ -203,6 +202,21 @@ fn values_nest_only_so_deep() {
     assert_refused(server.create_by_url("a", &format!("A:\n{}a", "- ".repeat(100_000))), "nested more than 120 deep");
     assert_refused(server.create_by_url("a", &format!("A: {}", lists(100_000))), "recursion limit");
     assert_eq!(server.create_by_url("a", &json(120)).0, 200);
+}
+
+#[test]
+fn the_deepest_values_in_the_deepest_stack_fit_a_thread() {
+    let server = capped(&[]);
+    let nested_in = |key: &str| (0..118).fold(json!(""), |inner, _| json!({key: inner}));
+    let mut leaf = holding(nested_in("Member"));
+    leaf["Outputs"] = json!({"Deep": {"Value": nested_in("Fn::Base64")}});
+    server.upload("level32", &leaf.to_string());
+    for level in 1..32 {
+        server.upload(&format!("level{level}"), &parent_of(1, &format!("level{}", level + 1)).to_string());
+    }
+    let (status, body) = server.create_by_url("a", &parent_of(1, "level1"));
+    assert_eq!(status, 200, "{body}");
+    assert_has(server.query(&[("Action", "DescribeStacks"), ("StackName", "a")]).1, ">CREATE_COMPLETE<");
 }
 
 #[test]

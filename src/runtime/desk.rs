@@ -1,0 +1,141 @@
+//! Gets each job to the writer, one at a time and in the order in which they come.
+//!
+//! Waking the writer's thread, and being woken by it, is a large part of a small deploy. So where there is no flush to
+//! wait for, a worker that finds the writer idle does the job itself.
+
+use std::cell::Cell;
+use std::io;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use tokio::sync::oneshot;
+
+use super::writer::{Job, Writer};
+
+/// For every thread that decides. The deepest values in the deepest nested stack take 1.7 MiB in a debug build.
+pub const STACK_BYTES: usize = 4 << 20;
+/// One worker may be deciding, and reads must go on meanwhile.
+const FEWEST_WORKERS: usize = 2;
+/// How many waiting jobs may share one flush.
+const LARGEST_BATCH: usize = 128;
+
+thread_local! {
+    static MAY_DECIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Workers that may stand in for the writer's thread. Those of any other tokio runtime always queue.
+pub fn workers(most: usize) -> tokio::runtime::Builder {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    builder.worker_threads(cores.min(most).max(FEWEST_WORKERS)).thread_stack_size(STACK_BYTES);
+    builder.on_thread_start(|| MAY_DECIDE.set(true)).enable_all();
+    builder
+}
+
+#[derive(Clone)]
+pub(super) struct Desk {
+    seat: Arc<Seat>,
+    queue: mpsc::Sender<Message>,
+}
+
+struct Seat {
+    /// Empty once the writer has stopped.
+    writer: Mutex<Option<Writer>>,
+    /// Messages that are sent and not yet taken up. No job may overtake them.
+    waiting: AtomicUsize,
+    is_in_memory: bool,
+}
+
+enum Message {
+    Do(Job),
+    TimerMoved,
+    Stop(oneshot::Sender<()>),
+}
+
+impl Desk {
+    pub fn open(writer: Writer) -> io::Result<Desk> {
+        let is_in_memory = writer.head.is_in_memory();
+        let seat = Arc::new(Seat { writer: Mutex::new(Some(writer)), waiting: AtomicUsize::new(0), is_in_memory });
+        let (queue, messages) = mpsc::channel();
+        let desk = Desk { seat: seat.clone(), queue };
+        thread::Builder::new().name("writer".into()).stack_size(STACK_BYTES).spawn(move || seat.attend(&messages))?;
+        Ok(desk)
+    }
+
+    /// A writer that has stopped drops the job.
+    pub fn hand_in(&self, job: Job) {
+        if self.seat.is_in_memory
+            && MAY_DECIDE.get()
+            && let Ok(mut seat) = self.seat.writer.try_lock()
+            && self.seat.waiting.load(Ordering::Acquire) == 0
+            && let Some(writer) = seat.as_mut()
+        {
+            rouse_another_worker();
+            let timer = writer.next_timer();
+            writer.do_round([job]);
+            if writer.next_timer() != timer {
+                self.send(Message::TimerMoved);
+            }
+        } else {
+            self.send(Message::Do(job));
+        }
+    }
+
+    /// Returns once every queued job is flushed and the writer has ended.
+    pub async fn close(&self) {
+        let (stopped, wait) = oneshot::channel();
+        self.send(Message::Stop(stopped));
+        let _ = wait.await;
+    }
+
+    fn send(&self, message: Message) {
+        self.seat.waiting.fetch_add(1, Ordering::AcqRel);
+        drop(self.queue.send(message));
+    }
+}
+
+impl Seat {
+    /// The writer's thread: timers, and the jobs that no worker did itself.
+    fn attend(&self, messages: &Receiver<Message>) -> Option<()> {
+        // In memory there is no flush to share, and a reply should not wait for the jobs behind it.
+        let batch = if self.is_in_memory { 1 } else { LARGEST_BATCH };
+        let mut sleep = self.with_writer(|writer| {
+            writer.head.checkpoint_if_due();
+            writer.time_to_sleep()
+        })?;
+        let mut stopping = Vec::new();
+        while stopping.is_empty() {
+            let first = match messages.recv_timeout(sleep) {
+                Err(RecvTimeoutError::Disconnected) => return None,
+                received => received.ok(),
+            };
+            let jobs = first.into_iter().chain(messages.try_iter()).take(batch).filter_map(|message| {
+                self.waiting.fetch_sub(1, Ordering::AcqRel);
+                match message {
+                    Message::Do(job) => return Some(job),
+                    Message::TimerMoved => {}
+                    Message::Stop(sender) => stopping.push(sender),
+                }
+                None
+            });
+            sleep = self.with_writer(|writer| {
+                writer.do_round(jobs);
+                writer.time_to_sleep()
+            })?;
+        }
+        self.writer.lock().ok()?.take().map(Writer::close)
+    }
+
+    fn with_writer<T>(&self, work: impl FnOnce(&mut Writer) -> T) -> Option<T> {
+        self.writer.lock().ok()?.as_mut().map(work)
+    }
+}
+
+/// Idle workers sleep while a busy one holds the watch on the sockets, so a long decision would hold up every read.
+/// Tokio wakes one only for a task that it could steal, which the newest one is not.
+fn rouse_another_worker() {
+    drop((tokio::spawn(async {}), tokio::spawn(async {})));
+}
