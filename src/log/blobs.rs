@@ -156,7 +156,7 @@ impl Blobs {
         }
     }
 
-    /// Drops every other blob. Call it on the writer's thread, so that no commit names a blob that has just gone.
+    /// Drops every other blob. Only the writer may call it, so that no commit names a blob that has just gone.
     pub fn retain(&self, wanted: &BTreeSet<Hash>) -> io::Result<()> {
         match self {
             Blobs::Memory(memory) => {
