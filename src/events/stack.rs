@@ -209,7 +209,7 @@ pub struct Operation {
     pub id: OperationId,
     pub kind: OperationKind,
     pub token: Option<Token>,
-    /// What the stack is to become. A deletion or a rollback has none.
+    /// What the stack is to become. A deletion has none, and a rollback only if a parent stack has new ids for it.
     pub deployment: Option<Arc<Deployment>>,
     /// The exports that the deployment reads.
     pub imports: Arc<[Text]>,

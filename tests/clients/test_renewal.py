@@ -137,3 +137,47 @@ def test_a_template_that_has_caught_up_with_a_revision_takes_its_id(aws, cfn, de
     cfn.create_change_set(**change_set, TemplateBody=body, DeploymentMode="REVERT_DRIFT")
     cfn.execute_change_set(**change_set)
     assert physical_id(cfn).endswith("/resize:2") and outputs(cfn) == {physical_id(cfn)}
+
+
+def nested(aws, bucket, name, resources, value, outputs):
+    """A nested stack that is given `value` as its parameter `It`, so that it can read that as it would the resource."""
+    body = {"Parameters": {"It": {"Type": "String"}}, "Resources": resources, "Outputs": outputs}
+    aws("s3").put_object(Bucket=bucket, Key=name, Body=json.dumps(body))
+    properties = {"TemplateURL": f"https://{bucket}.s3.amazonaws.com/{name}", "Parameters": {"It": value}}
+    return {"Type": "AWS::CloudFormation::Stack", "Properties": properties}
+
+
+@pytest.mark.parametrize("failing", ["before the child", "in the grandchild", "after the child", "in the rollback too"])
+def test_nested_stacks_roll_back_to_the_new_id(server, account, aws, cfn, deploy, failing):
+    bucket = f"renewal-{account}"
+    aws("s3").create_bucket(Bucket=bucket)
+
+    def tree(table, inner=None, gate=None, last=None):
+        grandchild = nested(aws, bucket, f"grandchild-{table}", NOTE | (inner or {}), {"Ref": "It"}, OUTPUTS)
+        passed = {"Noted": {"Value": {"Fn::GetAtt": ["Grandchild", "Outputs.Noted"]}}}
+        child = nested(aws, bucket, f"child-{table}", {"Grandchild": grandchild}, {"Ref": "It"}, passed)
+        noted = {"Type": "String", "Value": {"Fn::GetAtt": ["Child", "Outputs.Noted"]}}
+        resources = association(table) | {"Note": NOTE["Note"] | {"Properties": noted}} | (last or {})
+        return resources | {"Child": child | ({"DependsOn": "Gate"} if gate else {})} | (gate or {})
+
+    deploy(tree("rtb-11111111"), Outputs=OUTPUTS)
+    first = physical_id(cfn)
+    if failing == "in the rollback too":
+        server.run("fault", "add", "--account", account, "--resource", "Note", "--on", "update", "--times", "2")
+    mistake = {
+        "before the child": {"gate": {"Gate": FAILING["Last"] | {"DependsOn": "It"}}},
+        "in the grandchild": {"inner": FAILING},
+        "after the child": {"last": FAILING},
+        "in the rollback too": {},
+    }[failing]
+    status = deploy(tree("rtb-22222222", **mistake), Outputs=OUTPUTS)["StackStatus"]
+    if failing == "in the rollback too":
+        assert status == "UPDATE_ROLLBACK_FAILED"
+        cfn.continue_update_rollback(StackName="app")
+
+    stacks, remade = cfn.describe_stacks()["Stacks"], physical_id(cfn)
+    assert remade != first and [it["StackStatus"] for it in stacks] == ["UPDATE_ROLLBACK_COMPLETE"] * 3
+    assert [it["ParameterValue"] for stack in stacks for it in stack.get("Parameters", [])] == [remade] * 2
+    assert {it["OutputValue"] for stack in stacks for it in stack["Outputs"]} == {remade}
+    names = [it["Name"] for it in aws("ssm").describe_parameters()["Parameters"]]
+    assert [it["Value"] for it in aws("ssm").get_parameters(Names=names)["Parameters"]] == [remade] * 2

@@ -1,13 +1,16 @@
 //! What a rollback cannot bring back as it was: a resource that was deleted before its replacement, or that numbers its
-//! revisions, comes back with another id. Only what reads such a resource is evaluated again.
+//! revisions, comes back with another id. Only what reads such a resource is evaluated again, in nested stacks too.
+
+use std::sync::Arc;
 
 use super::deploy;
 use crate::engine::Tx;
 use crate::engine::blueprint::Resolved;
 use crate::engine::dynamic::Resolver;
 use crate::engine::plan::Deployed;
-use crate::engine::types::{child_of, driver};
-use crate::events::{Definition, StackId, Text};
+use crate::engine::target::Target;
+use crate::engine::types::child_of;
+use crate::events::{Definition, Deployment, StackId, Text};
 use crate::state::{Stack, State};
 
 /// Whether a resource that has been rolled back may give other values than before the update.
@@ -21,26 +24,54 @@ fn is_renewed(state: &State, stack: &Stack, logical_id: &Text) -> bool {
         || child.is_some_and(|child| child.before.as_ref().is_some_and(|before| before.outputs != child.outputs))
 }
 
+/// Gives the deployment from before the update, if the stack's parent has given it other parameters to roll back to.
+fn outdated_deployment(stack: &Stack) -> Option<&Arc<Deployment>> {
+    let earlier = stack.before.as_ref()?.deployment.as_ref()?;
+    stack.deployment.as_ref().is_some_and(|now| now.parameters != earlier.parameters).then_some(earlier)
+}
+
 /// Gives the earlier definition with the new values, if it reads any. If the template fails, the stored one has to do.
 pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) -> Option<Resolved> {
     let (state, stack) = (tx.state(), tx.stack(id));
-    // A nested stack returns to the parameters that it has stored itself.
-    if driver(&earlier.type_name).runs_template() || !earlier.dependencies.iter().any(|it| is_renewed(state, stack, it))
-    {
-        return None;
+    let resolve = |deployment: &Arc<Deployment>| {
+        let (resolved, _) = tx.budget.apart(|| {
+            let blueprint = tx.blueprint(&Target::of(stack), deployment).ok();
+            let blueprint = blueprint.filter(|blueprint| blueprint.order.contains_key(logical_id))?;
+            let (mut world, mut resolver) =
+                (Deployed::new(state, &stack.scope, id), Resolver::new(state, &stack.scope));
+            blueprint.resolve(logical_id, &mut world, &mut resolver).ok()
+        });
+        resolved
+    };
+    // Both deployments are evaluated, so that a dynamic reference that has moved on is not taken for a new id.
+    let outdated = match earlier.dependencies.iter().any(|it| is_renewed(state, stack, it)) {
+        true => None,
+        false => Some(resolve(outdated_deployment(stack)?)?),
+    };
+    let resolved = resolve(stack.deployment.as_ref()?)?;
+    let differs_from = |other: &Definition| !resolved.definition.properties.same_as(&other.properties);
+    (differs_from(earlier) && outdated.is_none_or(|it| differs_from(&it.definition))).then_some(resolved)
+}
+
+/// Gives what a nested stack rolls back to, if its resource now gives it other parameters than before the update.
+pub fn revised_child(parent: &Stack, logical_id: &Text, wanted: &Definition, child: &Stack) -> Option<Arc<Deployment>> {
+    let earlier = &parent.before.as_ref()?.resources.get(logical_id)?.current.definition;
+    let (then, now) = (earlier.properties.member("Parameters")?, wanted.properties.member("Parameters")?);
+    let stored = child.before.as_ref().map_or(&child.deployment, |before| &before.deployment).as_deref()?;
+    let mut revised = stored.clone();
+    for parameter in revised.parameters.iter_mut().filter(|parameter| parameter.resolved.is_none()) {
+        if let Some(value) = now[&*parameter.key].as_str().filter(|value| then[&*parameter.key] != *value) {
+            parameter.value = value.into();
+        }
     }
-    let (resolved, _) = tx.budget.apart(|| {
-        let blueprint = tx.current_blueprint(id).ok().filter(|blueprint| blueprint.order.contains_key(logical_id))?;
-        let (mut world, mut resolver) = (Deployed::new(state, &stack.scope, id), Resolver::new(state, &stack.scope));
-        blueprint.resolve(logical_id, &mut world, &mut resolver).ok()
-    });
-    resolved.filter(|resolved| !resolved.definition.properties.same_as(&earlier.properties))
+    (revised != *stored).then(|| Arc::new(revised))
 }
 
 /// The outputs stay as they were if they cannot be evaluated, and so does an export that is in use.
 pub fn revise_outputs(tx: &mut Tx, id: StackId) {
     let stack = tx.stack(id);
-    if !stack.outputs.is_empty() && stack.resources.keys().any(|logical_id| is_renewed(tx.state(), stack, logical_id)) {
+    let is_any_renewed = || stack.resources.keys().any(|logical_id| is_renewed(tx.state(), stack, logical_id));
+    if !stack.outputs.is_empty() && (outdated_deployment(stack).is_some() || is_any_renewed()) {
         let _ = tx.budget.clone().apart(|| deploy::publish_outputs(tx, id, &*tx.current_blueprint(id).ok()?).ok());
     }
 }

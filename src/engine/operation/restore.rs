@@ -49,7 +49,8 @@ fn next(tx: &mut Tx, id: StackId, logical_id: &Text, earlier: &Instance) -> Opti
     }
     let wanted = revised.as_ref().map_or(&earlier.definition, |revised| &revised.definition);
     let planned = |action, target, work| Some(Planned { action, definition: Some(wanted.clone()), target, work });
-    if revised.is_some() && has(wanted) && slot.current.ready && !slot.status.is_failure() {
+    let child_has_changed = child_of(tx.state(), &slot.current).is_some_and(|child| child.before.is_some());
+    if revised.is_some() && has(wanted) && slot.current.ready && !slot.status.is_failure() && !child_has_changed {
         return None;
     }
     if let Some(retired) = slot.retired.iter().find(|retired| retired.resource == earlier.resource) {
@@ -67,7 +68,6 @@ fn next(tx: &mut Tx, id: StackId, logical_id: &Text, earlier: &Instance) -> Opti
     if let Some(step) = reverting::restoring_step(tx.state(), stack, slot, earlier) {
         return Some(step);
     }
-    let child_has_changed = child_of(tx.state(), &slot.current).is_some_and(|child| child.before.is_some());
     match divergence {
         _ if slot.status.is_failure() || child_has_changed => planned(Action::Update, None, Work::Act(None)),
         Divergence::Properties => planned(Action::Update, None, Work::Act(None)),

@@ -138,8 +138,13 @@ impl Start {
 
     /// Returns the stack to its last stable state, or undoes its creation if it has had none.
     pub fn roll_back(self, tx: &mut Tx, id: StackId, reason: &str) -> OperationId {
+        self.roll_back_to(tx, id, None, reason)
+    }
+
+    /// A `revised` deployment differs from the earlier one in its parameters. With it, a stack at rest can roll back.
+    pub fn roll_back_to(self, tx: &mut Tx, id: StackId, revised: Option<Arc<Deployment>>, reason: &str) -> OperationId {
+        let operation_id = self.record(tx, id, revised, Arc::default());
         let has_earlier_state = tx.stack(id).before.is_some();
-        let operation_id = self.record(tx, id, None, Arc::default());
         let status =
             if has_earlier_state { StackStatus::UpdateRollbackInProgress } else { StackStatus::RollbackInProgress };
         set_status(tx, id, status, Some(reason));

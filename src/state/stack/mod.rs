@@ -332,7 +332,10 @@ impl Stack {
             }
             UpdateRollbackInProgress | ImportRollbackInProgress => {
                 if let Some(before) = &self.before {
-                    self.deployment = before.deployment.clone().or(self.deployment.take());
+                    // A rollback has a deployment of its own if the stack's parent has given it new ids.
+                    let rollback = self.operation.as_ref().filter(|it| it.kind == OperationKind::Rollback);
+                    let revised = rollback.and_then(|operation| operation.deployment.clone());
+                    self.deployment = revised.or(before.deployment.clone()).or(self.deployment.take());
                     (self.outputs, self.imports) = (before.outputs.clone(), before.imports.clone());
                 }
             }

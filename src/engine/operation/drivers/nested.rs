@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::engine::operation::context::{Outcome, StepContext};
 use crate::engine::operation::start::Obstacle;
-use crate::engine::operation::{Start, change_sets, fail, options, remove, run_phase};
+use crate::engine::operation::{Start, change_sets, fail, options, remove, renewal, run_phase};
 use crate::engine::plan::Purpose;
 use crate::engine::plan::nested::{Child, changes_anything, depth_of};
 use crate::engine::plan::validation::Validate;
@@ -109,7 +109,8 @@ fn settle(tx: &mut Tx, context: &StepContext) -> Result<(), Failure> {
 /// Puts the child into the step's phase. False if it has nothing to do.
 fn launch(tx: &mut Tx, context: &StepContext) -> Decision<bool> {
     use StackStatus::{
-        DeleteComplete, UpdateCompleteCleanupInProgress, UpdateFailed, UpdateRollbackFailed, UpdateRollbackInProgress,
+        DeleteComplete, UpdateCompleteCleanupInProgress, UpdateFailed, UpdateRollbackCompleteCleanupInProgress,
+        UpdateRollbackFailed, UpdateRollbackInProgress,
     };
     let (parent, inherited) = (tx.stack(context.stack).clone(), options(tx, context.stack));
     let mut options = Options {
@@ -129,15 +130,22 @@ fn launch(tx: &mut Tx, context: &StepContext) -> Decision<bool> {
             start(OperationKind::Delete, options).delete(tx, child.id);
         }
         (Action::Delete, _) => return Ok(false),
-        (_, Some(child)) if parent.status == UpdateRollbackInProgress => match child.status {
-            UpdateRollbackInProgress if child.is_driven() => {}
-            UpdateCompleteCleanupInProgress | UpdateFailed | UpdateRollbackFailed
-                if child.before.is_some() && child.is_driven() =>
-            {
-                start(OperationKind::Rollback, options).roll_back(tx, child.id, "Initiated by parent stack");
+        (_, Some(child)) if parent.status == UpdateRollbackInProgress => {
+            let revised = renewal::revised_child(&parent, context.logical_id, &context.definition, child);
+            let lacks_new_ids = revised.is_some() && revised != child.deployment;
+            let is_due = match child.status {
+                UpdateRollbackInProgress if child.is_driven() && !lacks_new_ids => return Ok(true),
+                UpdateRollbackInProgress | UpdateCompleteCleanupInProgress | UpdateFailed | UpdateRollbackFailed => {
+                    child.before.is_some() && child.is_driven()
+                }
+                UpdateRollbackCompleteCleanupInProgress => lacks_new_ids && child.is_driven(),
+                status => lacks_new_ids && status.is_stable(),
+            };
+            if !is_due {
+                return Ok(false);
             }
-            _ => return Ok(false),
-        },
+            start(OperationKind::Rollback, options).roll_back_to(tx, child.id, revised, "Initiated by parent stack");
+        }
         (Action::Update, None) => refuse!("The nested stack no longer exists."),
         _ => return deploy(tx, context, &parent, child.as_deref(), options),
     }
