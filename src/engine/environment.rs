@@ -164,6 +164,8 @@ pub struct Retention {
     pub deleted_stack_sets: Room,
     /// The events of one stack. Past either figure it goes back to seven eighths of both, as forgetting copies what is left.
     pub events: Room,
+    /// The stacks that have more events than each is assured of, and the size of those stacks' events.
+    pub long_histories: Room,
     /// The operations of one stack set.
     pub set_operations: usize,
     /// The results of all the operations of one stack set.
@@ -177,6 +179,7 @@ impl Default for Retention {
             finished_change_sets: Room { count: 3000, bytes: 128 << 20 },
             deleted_stack_sets: Room { count: 1000, bytes: 64 << 20 },
             events: Room { count: 128_000, bytes: 128 << 20 },
+            long_histories: Room { count: 3000, bytes: 128 << 20 },
             set_operations: 1000,
             set_results: 200_000,
         }

@@ -117,6 +117,22 @@ impl Entry {
 }
 
 impl History {
+    /// `why` compares an operation with the one before it, so that many are always kept.
+    pub const FEWEST_OPERATIONS: usize = 2;
+    /// No other stack can crowd out this many entries, or this many bytes. `docs/limits.md` has the same figures.
+    pub const ASSURED: (usize, usize) = (1000, 1 << 20);
+
+    /// If there is more than is assured, gives when the last operation began and the weight of those before it.
+    /// Neither changes between two operations, so an index need not follow each entry.
+    pub(super) fn as_long(&self) -> Option<(Time, usize)> {
+        let (first, last) = (self.operations.get(0)?, self.operations.last()?);
+        let entries = last.first_entry.saturating_sub(first.first_entry);
+        let bytes = last.weight_before.saturating_sub(first.weight_before);
+        let mut asked = self.operations.iter().rev().filter(|record| !record.is_rollback());
+        let is_long = entries > History::ASSURED.0 || bytes > History::ASSURED.1;
+        (is_long && asked.nth(History::FEWEST_OPERATIONS).is_some()).then_some((last.started, bytes))
+    }
+
     /// Gives `None` for an event of the stack itself.
     pub fn resource(&self, entry: &Entry) -> Option<(&Subject, ResourceStatus)> {
         match entry.about {

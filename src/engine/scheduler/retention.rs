@@ -8,8 +8,7 @@ use crate::engine::operation::change_sets;
 use crate::events::{Event, StackEvent, StackId, StackSetEvent, StackSetId, UpkeepEvent};
 use crate::state::{AgeQueue, History};
 
-/// `why` compares an operation with the one before it.
-const FEWEST_OPERATIONS: usize = 2;
+const ASSURED_EVENTS: Room = Room { count: History::ASSURED.0, bytes: History::ASSURED.1 };
 
 impl Room {
     /// The oldest, if there is no room for it. There is always room for the newest.
@@ -36,14 +35,20 @@ pub(super) fn apply(tx: &mut Tx) {
         }
     }
     if has_added || !stacks.is_empty() || !sets.is_empty() {
-        stacks.into_iter().for_each(|id| forget_operations(tx, id));
+        for id in stacks {
+            forget_operations(tx, id, tx.environment.retention.events);
+        }
         sets.into_iter().for_each(|id| forget_set_operations(tx, id));
         forget_server_wide(tx);
     }
 }
 
 fn forget_server_wide(tx: &mut Tx) {
-    let Retention { deleted_stacks, finished_change_sets, deleted_stack_sets, .. } = tx.environment.retention;
+    let Retention { deleted_stacks, finished_change_sets, deleted_stack_sets, long_histories, .. } =
+        tx.environment.retention;
+    while let Some(id) = long_histories.crowded_out(tx.state().stacks.long_histories())
+        && forget_operations(tx, id, ASSURED_EVENTS)
+    {}
     while let Some(id) = finished_change_sets.crowded_out(tx.state().stacks.finished_change_sets()) {
         change_sets::forget(tx, id);
     }
@@ -64,12 +69,14 @@ fn forget_server_wide(tx: &mut Tx) {
     }
 }
 
-fn forget_operations(tx: &mut Tx, stack: StackId) {
+/// False if there is room for all of them.
+fn forget_operations(tx: &mut Tx, stack: StackId, room: Room) -> bool {
     let resting = tx.state().stacks.get(stack).filter(|stack| !stack.status.is_busy());
-    let count = resting.map_or(0, |stack| surplus_operations(&stack.history, tx.environment.retention.events));
+    let count = resting.map_or(0, |stack| surplus_operations(&stack.history, room));
     if count > 0 {
         tx.keep_up(UpkeepEvent::OperationsForgotten { stack, count });
     }
+    count > 0
 }
 
 fn surplus_operations(history: &History, room: Room) -> usize {
@@ -80,7 +87,7 @@ fn surplus_operations(history: &History, room: Room) -> usize {
     let kept = asked.enumerate().take_while(|(newer, (_, record))| {
         let entries = history.entries.len().saturating_sub(record.first_entry);
         let bytes = history.weight.saturating_sub(record.weight_before);
-        *newer < FEWEST_OPERATIONS || (entries <= room.count / 8 * 7 && bytes <= room.bytes / 8 * 7)
+        *newer < History::FEWEST_OPERATIONS || (entries <= room.count / 8 * 7 && bytes <= room.bytes / 8 * 7)
     });
     kept.last().map_or(0, |(_, (older, _))| older)
 }

@@ -20,6 +20,8 @@ pub(super) struct StackIndex {
     pub live_by_age: OrdSet<AgeKey>,
     pub deleted_by_age: OrdSet<AgeKey>,
     pub by_expiry: AgeQueue<StackId>,
+    /// The live stacks at rest that have more history than is assured.
+    pub long_histories: AgeQueue<StackId>,
     pub by_export: OrdMap<(Scope, Text), StackId>,
     pub by_import: OrdSet<(Scope, Text, StackId)>,
     pub by_change_set: OrdMap<ChangeSetId, StackId>,
@@ -36,6 +38,7 @@ pub(super) struct IndexedFields {
     deleted: bool,
     alias: Option<Text>,
     pub expires: Option<Time>,
+    long_history: Option<(Time, usize)>,
     outputs: Arc<[Output]>,
     /// During an update a stack holds on to both its old imports and its new ones.
     imports: [Arc<[Text]>; 2],
@@ -50,6 +53,7 @@ impl IndexedFields {
             deleted,
             alias: stack.alias.clone(),
             expires: stack.expires,
+            long_history: stack.history.as_long().filter(|_| !deleted && !stack.status.is_busy()),
             outputs: stack.outputs.clone(),
             imports: [stack.imports.clone(), earlier_imports],
         }
@@ -136,6 +140,8 @@ impl StackIndex {
         }
         before.expires.into_iter().for_each(|time| self.by_expiry.remove(time, id));
         after.expires.into_iter().for_each(|time| self.by_expiry.insert(time, id, || stack.history.weight));
+        before.long_history.into_iter().for_each(|(time, _)| self.long_histories.remove(time, id));
+        after.long_history.into_iter().for_each(|(time, bytes)| self.long_histories.insert(time, id, || bytes));
         for export in before.exports() {
             let key = (scope.clone(), export.clone());
             if self.by_export.get(&key) == Some(&id) {

@@ -106,6 +106,10 @@ impl Stacks {
         &self.index.by_expiry
     }
 
+    pub fn long_histories(&self) -> &AgeQueue<StackId> {
+        &self.index.long_histories
+    }
+
     pub fn finished_change_sets(&self) -> &AgeQueue<ChangeSetId> {
         &self.index.finished_change_sets
     }

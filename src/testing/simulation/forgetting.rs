@@ -128,6 +128,25 @@ fn a_stack_that_is_updated_for_ever_keeps_its_newest_operations_and_their_templa
 }
 
 #[test]
+fn the_long_history_that_has_rested_longest_makes_room_for_others() {
+    let long_histories = Room { count: usize::MAX, bytes: 4 << 20 };
+    let mut world = keeping(Retention { long_histories, ..Retention::default() });
+    let mut update = |name: &str, times: usize| {
+        for number in 0..times {
+            let mut template = topic("A", number);
+            template["Metadata"] = json!({"Text": "x".repeat(300_000)});
+            world.deploy(name, &template, None);
+        }
+        ["short", "old", "new"].map(|name| world.stack(name).map_or(0, |stack| stack.history.operations.len()))
+    };
+    update("short", 4);
+    update("old", 8);
+    assert_eq!(update("new", 7), [4, 8, 7]);
+    assert_eq!(update("new", 1), [4, 3, 8]);
+    world.restart();
+}
+
+#[test]
 fn old_stack_sets_and_their_old_operations_go() {
     let mut world = keeping(Retention { deleted_stack_sets: THREE, set_operations: 3, ..Retention::default() });
     let proposal = world.set_proposal(&topic("A", 0));
