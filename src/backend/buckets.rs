@@ -1,14 +1,14 @@
 //! What CloudFormation and Lambda do with buckets, and ministack does not.
 
 use anyhow::{Result, ensure};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 use quick_xml::escape::escape;
 
-use super::client::{Client, elements, text_in};
+use super::client::{Client, IN_SEGMENT, elements, text_in};
 use super::template::{Template, known};
 use crate::events::{BackendOutcome, Resource, Scope};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
+const IN_PATH: &AsciiSet = &IN_SEGMENT.remove(b'/');
 /// The types that take their code from a bucket, each with the property that names it.
 const WITH_CODE: [(&str, &str); 2] = [("AWS::Lambda::Function", "Code"), ("AWS::Lambda::LayerVersion", "Content")];
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
@@ -16,6 +17,8 @@ use crate::events::Scope;
 
 /// Without the key in it, the backend's port answers nobody, so no web page gets round cumulog's guards.
 pub const KEY_HEADER: &str = "x-cumulog-backend";
+/// What is percent-encoded in one segment of a path.
+pub(super) const IN_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const PATIENCE: Duration = Duration::from_secs(120);
 const HEALTH_PATIENCE: Duration = Duration::from_millis(250);
 const LARGEST_ANSWER: u64 = 64 << 20;
@@ -81,10 +84,15 @@ impl Client {
         self.send(scope, service, Request::post("/").header("content-type", "application/x-www-form-urlencoded"), &form)
     }
 
-    /// A call in the JSON protocol. It gives null if the service refuses it.
-    pub(super) fn json(&self, scope: &Scope, service: &str, target: &str, input: &Value) -> Result<Value> {
+    /// A call in the JSON protocol.
+    pub(super) fn targeted(&self, scope: &Scope, service: &str, target: &str, input: &Value) -> Result<Reply> {
         let request = Request::post("/").header("content-type", "application/x-amz-json-1.1");
-        let reply = self.send(scope, service, request.header("x-amz-target", target), &input.to_string())?;
+        self.send(scope, service, request.header("x-amz-target", target), &input.to_string())
+    }
+
+    /// The output of a call in the JSON protocol. It is null if the service refuses the call.
+    pub(super) fn json(&self, scope: &Scope, service: &str, target: &str, input: &Value) -> Result<Value> {
+        let reply = self.targeted(scope, service, target, input)?;
         ensure!(reply.status < 500, "{target} has failed with status {}", reply.status);
         Ok(if reply.is_success() { serde_json::from_str(&reply.body)? } else { Value::Null })
     }
@@ -97,6 +105,12 @@ impl Client {
         let output: Value = serde_json::from_str(&reply.body).unwrap_or_default();
         ensure!(reply.is_success(), "{method} {path}: {}", output["message"].as_str().unwrap_or("it was refused"));
         Ok(output)
+    }
+
+    /// A read in either REST protocol. `path` is percent-encoded.
+    pub(super) fn get(&self, scope: &Scope, service: &str, path: &str, fields: &[(&str, &str)]) -> Result<Reply> {
+        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        self.send(scope, service, Request::get(format!("{path}?{query}")), "")
     }
 
     /// `path` is percent-encoded.

@@ -8,6 +8,7 @@
 //! | `types.json`, `table` | What is particular to ministack about each type |
 //! | `stacks`, `template` | The one-resource stack that stands behind each resource |
 //! | `writes`, `buckets` | Creates, updates and deletes, with the refusals that ministack lacks |
+//! | `lookup` | Whether a name is taken, where ministack cannot import the type |
 //! | `apis`, `openapi` | The routes of an API that is defined by a document |
 //! | `survey`, `copies` | How it differs from the inventory; its parameters, secrets and alarms |
 
@@ -16,6 +17,7 @@ mod buckets;
 mod client;
 mod copies;
 mod folder;
+mod lookup;
 mod openapi;
 mod process;
 mod proxy;

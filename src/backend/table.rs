@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::events::{Properties, Text};
+use super::lookup::Lookup;
+use crate::events::Text;
 
 static TYPES: LazyLock<BTreeMap<Text, Row>> =
     LazyLock::new(|| serde_json::from_str(include_str!("types.json")).expect("a test reads the table"));
@@ -22,9 +23,9 @@ pub(super) struct Row {
     pub only_with: BTreeMap<Text, String>,
     /// The key of the identifier, if it can import the type. That is also how cumulog learns that a resource exists.
     pub import: Option<String>,
-    /// Where it cannot, a call that succeeds if the name is taken: its service, its target, and its input, in which
-    /// each text is the name of a value.
-    pub lookup: Option<(String, String, Properties)>,
+    /// Where it cannot, how to learn that a name is taken. Dashboards, alarms, log filters and the like have one too:
+    /// their services' own calls overwrite, but CloudFormation's create handlers look first.
+    pub lookup: Option<Lookup>,
     /// The values that cumulog has generated besides the name, and that it must be given.
     pub filled: Vec<String>,
     /// Simulated, it would be of no use, so it fails if ministack cannot make it.
@@ -62,5 +63,13 @@ mod tests {
             };
             assert!(row.only_with.iter().all(is_sound), "{name}");
         }
+    }
+
+    #[test]
+    fn every_type_with_a_name_can_tell_that_it_is_taken() {
+        let is_named = |name: &str| catalog::lookup(name).is_some_and(|known| known.name_property().is_some());
+        let unguarded =
+            TYPES.iter().filter(|(name, row)| is_named(name) && row.import.is_none() && row.lookup.is_none());
+        assert_eq!(Vec::from_iter(unguarded.map(|(name, _)| &**name)), [""; 0]);
     }
 }

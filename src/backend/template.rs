@@ -26,7 +26,7 @@ pub(super) fn known(resource: &Resource) -> &'static ResourceType {
 }
 
 /// A property or an attribute, be it given or generated.
-pub(super) fn value_of(resource: &Resource, name: &str) -> Option<String> {
+fn value_of(resource: &Resource, name: &str) -> Option<String> {
     let (known, attributes) = (known(resource), resource.attributes.object());
     let value = known.property_text(name, &attributes, &resource.properties.object());
     value.or_else(|| Some(attributes.get(name)?.as_str()?.to_owned())).filter(|text| !text.is_empty())

@@ -1,14 +1,14 @@
 //! Creates, updates and deletes. Each looks first at what is there, so it may be sent again at any point.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::apis;
 use super::buckets;
 use super::client::Client;
 use super::stacks::{Actual, Settled, Stack, Written};
 use super::table::row;
-use super::template::{Template, known, value_of};
+use super::template::{Template, known};
 use crate::events::{BackendCall, BackendOutcome, BackendWrite, ChosenIds, Resource};
 use crate::services::dynamodb::TABLES;
 use crate::services::s3::BUCKET;
@@ -53,22 +53,19 @@ fn create(client: &Client, write: &BackendWrite, replaced: Option<&Resource>) ->
         return Ok(cleared);
     }
     // ministack would make it over what has the name, and wipe that one's data.
-    if known(resource).custom_name(&resource.properties.object()).is_some() && is_taken(client, resource)? {
+    if is_taken(client, resource)? {
         return Ok(BackendOutcome::NameTaken);
     }
     finish_creation(client, &template, stack.create(&template)?)
 }
 
 fn is_taken(client: &Client, resource: &Resource) -> Result<bool> {
-    let Some((service, target, members)) = row(&resource.type_name).and_then(|row| row.lookup.as_ref()) else {
-        return Ok(Stack::of(client, resource).finds(resource)? == Some(true));
-    };
-    let value = |name: &Value| match name {
-        Value::Array(names) => names.iter().map(|name| value_of(resource, name.as_str()?)).collect::<Option<Value>>(),
-        name => value_of(resource, name.as_str()?).map(Value::from),
-    };
-    let input = members.iter().filter_map(|(member, name)| Some((member, value(name)?))).collect();
-    Ok(!client.json(&resource.scope, service, target, &input)?.is_null())
+    // A lookup is one read, so it is always made, and also finds names that are nested in a property.
+    if let Some(lookup) = row(&resource.type_name).and_then(|row| row.lookup.as_ref()) {
+        return lookup.finds(client, resource);
+    }
+    let has_custom_name = known(resource).custom_name(&resource.properties.object()).is_some();
+    Ok(has_custom_name && Stack::of(client, resource).finds(resource)? == Some(true))
 }
 
 /// A create that fails leaves nothing behind.

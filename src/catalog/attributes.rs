@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::pattern::Pattern;
 use super::{Properties, ResourceType, values};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -64,6 +65,12 @@ impl ResourceType {
     /// The value of a part of the primary identifier, or of any other scalar property, generated names included.
     pub fn property_text(&self, name: &str, attributes: &Properties, properties: &Properties) -> Option<String> {
         self.recipe.scope(attributes, properties).text(name)
+    }
+
+    /// The text of a pattern over the type's values and properties. It is None if one of those is absent.
+    pub fn render(&self, pattern: &str, attributes: &Properties, properties: &Properties) -> Option<String> {
+        let pattern = Pattern::try_from(pattern.to_owned()).ok()?;
+        self.recipe.scope(attributes, properties).render(&pattern, None).map(|(text, _)| text)
     }
 
     fn is_open_attribute(&self, name: &str) -> bool {

@@ -17,7 +17,7 @@ use crate::events::{
     Resource, ResourceKey, StackId, Text,
 };
 use crate::services::secrets_manager::secrets;
-use crate::services::{Failure, dynamodb, lambda, s3};
+use crate::services::{Failure, Held, cloudfront, dynamodb, lambda, s3};
 
 /// A shorter id, such as a version's number, may be part of another text by chance.
 const DISTINCTIVE_ID: usize = 6;
@@ -86,10 +86,11 @@ pub fn outcome(call: &BackendCall, answer: &Answer) -> Result<ChosenIds, Failure
     Err(match (outcome, written) {
         (BackendOutcome::Done(chosen), _) => return Ok(chosen),
         (BackendOutcome::NameTaken, Some(resource)) => {
+            let name = resource.name.as_deref().map(str::to_owned);
             let message = resource_type(&resource.type_name).already_exists(&Identity {
                 physical_id: resource.physical_id.to_string(),
                 identifier: resource.identifier.to_string(),
-                name: resource.name.as_deref().map(str::to_owned),
+                name: name.or_else(|| cloudfront::name_in_config(&Held::new(resource.clone()))),
                 attributes: Default::default(),
             });
             Failure::new(message).by_handler().code(HandlerError::AlreadyExists)

@@ -28,7 +28,7 @@ mod api_gateway;
 mod application_auto_scaling;
 mod auto_scaling;
 pub mod cloudformation;
-mod cloudfront;
+pub mod cloudfront;
 mod cloudwatch;
 mod cognito;
 pub mod dynamodb;

@@ -44,12 +44,12 @@ def function(code, **more):
 class Account:
     """Calling it gives a service's client. Its one stack is named `app`."""
 
-    def __init__(self, server, account="000000000000"):
-        self.server, self.account, self.clients = server, account, {}
+    def __init__(self, server, account="000000000000", region="us-east-1"):
+        self.server, self.account, self.region, self.clients = server, account, region, {}
 
     def __call__(self, service):
         if service not in self.clients:
-            self.clients[service] = self.server.client(service, self.account)
+            self.clients[service] = self.server.client(service, self.account, self.region)
         return self.clients[service]
 
     def write(self, template):

@@ -8,6 +8,8 @@ mod origins;
 mod policies;
 mod settings;
 
+pub use policies::name_in_config;
+
 use super::{Failure, Held, Node, Reference, Service, Write, acm};
 
 const DISTRIBUTION: &str = "AWS::CloudFront::Distribution";

@@ -6,7 +6,7 @@ use super::{
     REQUEST_POLICY, refused, refused_if,
 };
 use crate::events::HandlerError;
-use crate::services::{Failure, Node, Rule, When, Write, is_alphanumeric_or, repeated};
+use crate::services::{Failure, Held, Node, Rule, When, Write, is_alphanumeric_or, repeated};
 
 const NAMED: &[&str] = &[CACHE_POLICY, REQUEST_POLICY, HEADERS_POLICY, ACCESS_CONTROL, KEY_GROUP, PUBLIC_KEY];
 const CACHE_KEY: &str = "CachePolicyConfig/ParametersInCacheKeyAndForwardedToOrigin";
@@ -26,6 +26,12 @@ const SECURITY_HEADERS: [&str; 6] = [
     "x-frame-options",
     "x-xss-protection",
 ];
+
+/// The name of a policy or the like, which is no part of its id.
+pub fn name_in_config(resource: &Held) -> Option<String> {
+    let at = resource.each("*/Name").next().filter(|_| NAMED.iter().any(|named| resource.is_type(named)))?;
+    at.text().map(str::to_owned)
+}
 
 pub const RULES: &[Rule] = &[
     Rule {
