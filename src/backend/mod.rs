@@ -7,7 +7,7 @@
 //! | `client`, `proxy` | cumulog's own requests to it, and those of cumulog's clients |
 //! | `types.json`, `table` | What is particular to ministack about each type |
 //! | `stacks`, `template` | The one-resource stack that stands behind each resource |
-//! | `writes`, `buckets` | Creates, updates and deletes, with the refusals that ministack lacks |
+//! | `writes`, `buckets`, `tables` | Creates, updates and deletes, with the refusals that ministack lacks |
 //! | `lookup` | Whether a name is taken, where ministack cannot import the type |
 //! | `apis`, `openapi` | The routes of an API that is defined by a document |
 //! | `survey`, `copies` | How it differs from the inventory; its parameters, secrets and alarms |
@@ -24,6 +24,7 @@ mod proxy;
 mod stacks;
 mod survey;
 mod table;
+mod tables;
 mod template;
 mod writes;
 

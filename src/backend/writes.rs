@@ -1,16 +1,15 @@
 //! Creates, updates and deletes. Each looks first at what is there, so it may be sent again at any point.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::apis;
 use super::buckets;
 use super::client::Client;
 use super::stacks::{Actual, Settled, Stack, Written};
 use super::table::row;
+use super::tables;
 use super::template::{Template, known};
 use crate::events::{BackendCall, BackendOutcome, BackendWrite, ChosenIds, Resource};
-use crate::services::dynamodb::TABLES;
 use crate::services::s3::BUCKET;
 
 /// ministack's words where it lacks a feature, or something that cumulog simulates or assumes to exist.
@@ -106,13 +105,16 @@ pub(super) fn update(client: &Client, write: &BackendWrite, before: &Resource) -
         stack: write.stack.as_deref(),
         secret: sent.as_str().filter(|_| is_generated(resource)),
     };
-    // It changes only what differs from its last template, so that has to show any drift that is to be undone.
-    if has_drifted && !held.is_up_to_date_with(before) {
-        let _ = stack.update(&template(before))?;
-    }
     let wanted = template(resource);
     let wanted = Template { secret: write.secret.as_deref().or(wanted.secret), ..wanted };
-    Ok(finish(client, &wanted, stack.update(&wanted)?))
+    let written = tables::keeping_indexes(client, before, || {
+        // It changes only what differs from its last template, so that has to show any drift that is to be undone.
+        if has_drifted && !held.is_up_to_date_with(before) {
+            let _ = stack.update(&template(before))?;
+        }
+        stack.update(&wanted)
+    })?;
+    Ok(finish(client, &wanted, written))
 }
 
 fn delete(client: &Client, resource: &Resource) -> Result<BackendOutcome> {
@@ -125,20 +127,10 @@ fn delete(client: &Client, resource: &Resource) -> Result<BackendOutcome> {
     {
         return Ok(objection);
     }
-    if is_protected(client, resource)? {
+    if tables::is_protected(client, resource)? {
         return Ok(BackendOutcome::TableProtected);
     }
     Ok(stack.delete()?.map_or(DONE, |reason| BackendOutcome::Refused(reason.into())))
-}
-
-/// A client may have protected a table, and ministack would delete it with its stack all the same.
-fn is_protected(client: &Client, resource: &Resource) -> Result<bool> {
-    if !TABLES.contains(&&*resource.type_name) {
-        return Ok(false);
-    }
-    let input = json!({"TableName": resource.physical_id});
-    let found = client.json(&resource.scope, "dynamodb", "DynamoDB_20120810.DescribeTable", &input)?;
-    Ok(found["Table"]["DeletionProtectionEnabled"] == true)
 }
 
 /// Clears away the stack of an attempt that has failed.

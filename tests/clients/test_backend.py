@@ -182,6 +182,39 @@ def test_a_table_is_protected_as_a_client_has_last_said(real, declared):
     assert (real.delete(), real.items("notes")) == ("DELETE_COMPLETE", None)
 
 
+@pytest.mark.parametrize("declared", [["a"], ["a", "b"], []])
+def test_an_update_keeps_the_index_that_a_client_has_added(real, declared):
+    def attributes(*keys):
+        return [{"AttributeName": key, "AttributeType": "S"} for key in keys]
+
+    def index(key):
+        schema = [{"AttributeName": key, "KeyType": "HASH"}]
+        return {"IndexName": f"by-{key}", "KeySchema": schema, "Projection": {"ProjectionType": "ALL"}}
+
+    def deploy(keys, team):
+        properties = {
+            "TableName": "notes",
+            "AttributeDefinitions": attributes("id", *keys),
+            "Tags": [{"Key": "team", "Value": team}],
+        }
+        indexes = {"GlobalSecondaryIndexes": [index(key) for key in keys]} if keys else {}
+        real.deploy(Resources={"Table": {"Type": "AWS::DynamoDB::Table", "Properties": TABLE | properties | indexes}})
+
+    deploy(["a"], "red")
+    dynamodb = real("dynamodb")
+    dynamodb.update_table(
+        TableName="notes",
+        AttributeDefinitions=attributes("mine"),
+        GlobalSecondaryIndexUpdates=[{"Create": index("mine")}],
+    )
+    dynamodb.put_item(TableName="notes", Item={"id": {"S": "kept"}, "mine": {"S": "yes"}})
+    for team in ("blue", "green"):
+        deploy(declared, team)
+        indexes = dynamodb.describe_table(TableName="notes")["Table"]["GlobalSecondaryIndexes"]
+        assert sorted(it["IndexName"] for it in indexes) == [f"by-{key}" for key in [*declared, "mine"]]
+        assert dynamodb.scan(TableName="notes", IndexName="by-mine")["Count"] == 1
+
+
 def test_a_table_that_a_client_makes_again_lets_a_failed_rollback_go_on(real):
     table = {"Type": "AWS::DynamoDB::Table", "Properties": TABLE | {"TableName": "notes"}}
     real.deploy(Resources={"Table": table})
