@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::client::{Client, IN_SEGMENT, Reply, elements, text_in};
-use super::template::known;
+use crate::catalog;
 use crate::events::{Properties, Region, Resource, Scope};
 
 /// One read, and what its answer holds if the name is taken. Any other answer, such as a 404, means that it is free.
@@ -34,7 +34,7 @@ pub(super) struct Lookup {
 impl Lookup {
     pub fn finds(&self, client: &Client, resource: &Resource) -> Result<bool> {
         let (attributes, properties) = (resource.attributes.object(), resource.properties.object());
-        let fill = |pattern: &str| known(resource).render(pattern, &attributes, &properties);
+        let fill = |pattern: &str| catalog::lookup(&resource.type_name)?.render(pattern, &attributes, &properties);
         let region = self.region.as_ref().unwrap_or(&resource.scope.region).clone();
         // Without the name or its parent there is nothing to ask.
         let Some(((call, input), wanted)) = self.request(&fill).zip(fill(&self.holds.1)) else { return Ok(false) };
