@@ -1,16 +1,15 @@
 //! Creates, updates and deletes. Each looks first at what is there, so it may be sent again at any point.
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
 use super::apis;
 use super::buckets;
 use super::client::Client;
 use super::stacks::{Actual, Settled, Stack, Written};
 use super::table::row;
-use super::template::{Template, known, value_of};
+use super::tables;
+use super::template::{Template, known};
 use crate::events::{BackendCall, BackendOutcome, BackendWrite, ChosenIds, Resource};
-use crate::services::dynamodb::TABLES;
 use crate::services::s3::BUCKET;
 
 /// ministack's words where it lacks a feature, or something that cumulog simulates or assumes to exist.
@@ -53,22 +52,19 @@ fn create(client: &Client, write: &BackendWrite, replaced: Option<&Resource>) ->
         return Ok(cleared);
     }
     // ministack would make it over what has the name, and wipe that one's data.
-    if known(resource).custom_name(&resource.properties.object()).is_some() && is_taken(client, resource)? {
+    if is_taken(client, resource)? {
         return Ok(BackendOutcome::NameTaken);
     }
     finish_creation(client, &template, stack.create(&template)?)
 }
 
 fn is_taken(client: &Client, resource: &Resource) -> Result<bool> {
-    let Some((service, target, members)) = row(&resource.type_name).and_then(|row| row.lookup.as_ref()) else {
-        return Ok(Stack::of(client, resource).finds(resource)? == Some(true));
-    };
-    let value = |name: &Value| match name {
-        Value::Array(names) => names.iter().map(|name| value_of(resource, name.as_str()?)).collect::<Option<Value>>(),
-        name => value_of(resource, name.as_str()?).map(Value::from),
-    };
-    let input = members.iter().filter_map(|(member, name)| Some((member, value(name)?))).collect();
-    Ok(!client.json(&resource.scope, service, target, &input)?.is_null())
+    // A lookup is one read, so it is always made, and also finds names that are nested in a property.
+    if let Some(lookup) = row(&resource.type_name).and_then(|row| row.lookup.as_ref()) {
+        return lookup.finds(client, resource);
+    }
+    let has_custom_name = known(resource).custom_name(&resource.properties.object()).is_some();
+    Ok(has_custom_name && Stack::of(client, resource).finds(resource)? == Some(true))
 }
 
 /// A create that fails leaves nothing behind.
@@ -109,13 +105,16 @@ pub(super) fn update(client: &Client, write: &BackendWrite, before: &Resource) -
         stack: write.stack.as_deref(),
         secret: sent.as_str().filter(|_| is_generated(resource)),
     };
-    // It changes only what differs from its last template, so that has to show any drift that is to be undone.
-    if has_drifted && !held.is_up_to_date_with(before) {
-        let _ = stack.update(&template(before))?;
-    }
     let wanted = template(resource);
     let wanted = Template { secret: write.secret.as_deref().or(wanted.secret), ..wanted };
-    Ok(finish(client, &wanted, stack.update(&wanted)?))
+    let written = tables::keeping_indexes(client, before, || {
+        // It changes only what differs from its last template, so that has to show any drift that is to be undone.
+        if has_drifted && !held.is_up_to_date_with(before) {
+            let _ = stack.update(&template(before))?;
+        }
+        stack.update(&wanted)
+    })?;
+    Ok(finish(client, &wanted, written))
 }
 
 fn delete(client: &Client, resource: &Resource) -> Result<BackendOutcome> {
@@ -128,20 +127,10 @@ fn delete(client: &Client, resource: &Resource) -> Result<BackendOutcome> {
     {
         return Ok(objection);
     }
-    if is_protected(client, resource)? {
+    if tables::is_protected(client, resource)? {
         return Ok(BackendOutcome::TableProtected);
     }
     Ok(stack.delete()?.map_or(DONE, |reason| BackendOutcome::Refused(reason.into())))
-}
-
-/// A client may have protected a table, and ministack would delete it with its stack all the same.
-fn is_protected(client: &Client, resource: &Resource) -> Result<bool> {
-    if !TABLES.contains(&&*resource.type_name) {
-        return Ok(false);
-    }
-    let input = json!({"TableName": resource.physical_id});
-    let found = client.json(&resource.scope, "dynamodb", "DynamoDB_20120810.DescribeTable", &input)?;
-    Ok(found["Table"]["DeletionProtectionEnabled"] == true)
 }
 
 /// Clears away the stack of an attempt that has failed.
