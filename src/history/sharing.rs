@@ -122,7 +122,7 @@ mod tests {
         state.control.last_fault.0 = 7;
         let (mut edited, mut bytes, blobs) = (json!(state), Vec::new(), Blobs::default());
         *edited.pointer_mut(pointer).unwrap() = count.into();
-        export(&mut bytes, None, &serde_json::from_value(edited)?, &blobs)?;
+        export(&mut bytes, None, &serde_json::from_str(&edited.to_string())?, &blobs)?;
         import(&*bytes, &blobs)
     }
 

@@ -23,6 +23,7 @@ pub use listing::{Explanation, Mark, Replayed};
 use payload::Payload;
 pub use recorder::Recorder;
 pub use replay::{Outcome, Replay};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 use tower::ServiceExt;
@@ -83,6 +84,10 @@ enum Line<R = Box<Exchange>> {
     },
     /// The server stopped cleanly, with every request answered.
     End {},
+}
+
+fn read_line<R: DeserializeOwned>(bytes: &[u8]) -> Result<Line<R>> {
+    Ok(serde_json::from_str(str::from_utf8(bytes)?)?)
 }
 
 #[derive(Serialize, Deserialize)]

@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use super::comparison::{Mismatch, compare};
 use super::explainer::Explainer;
 use super::script::{Cue, Script};
-use super::{Exchange, Line, RecordedResponse, Remarks, Replayed, bodies_path, panicked, run};
+use super::{Exchange, Line, RecordedResponse, Remarks, Replayed, bodies_path, panicked, read_line, run};
 use crate::engine::Environment;
 use crate::events::Text;
 use crate::history::sharing::copy_objects;
@@ -165,7 +165,7 @@ impl Replay {
         let mut line = vec![0; (place.end - place.start) as usize];
         file.seek(SeekFrom::Start(place.start))?;
         file.read_exact(&mut line)?;
-        match serde_json::from_str(str::from_utf8(&line).context("it is damaged")?).context("it is damaged")? {
+        match read_line(&line).context("it is damaged")? {
             Line::Request(exchange) => Ok(exchange),
             _ => bail!("the file has changed"),
         }

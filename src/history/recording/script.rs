@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::{FORMAT_NAME, Header, Line};
+use super::{FORMAT_NAME, Header, Line, read_line};
 use crate::events::CommitNumber;
 use crate::log::{Landmark, check_format, format1, format1_marks};
 use crate::runtime::{RecordedCommand, RequestStep, StorageFault};
@@ -65,7 +65,7 @@ impl Script {
             bytes.clear();
             let place = offset..offset + from.read_until(b'\n', &mut bytes)? as u64;
             offset = place.end;
-            let line = match serde_json::from_slice::<Line<Outline>>(&bytes) {
+            let line = match read_line::<Outline>(&bytes) {
                 Err(_) if !bytes.ends_with(b"\n") => {
                     is_cut_off = !bytes.is_empty();
                     break;

@@ -50,7 +50,7 @@ fn stored_baselines() {
     let difference = |at: usize| serde_json::to_vec(&(at, states[at + 1].delta_from(&states[at]))).unwrap();
     let seeds = (0..states.len() - 1).map(difference).collect();
     Fuzzer { seeds, dictionary: JSON_TOKENS, quick_cases: 200 }.run(|input| {
-        match serde_json::from_slice::<(usize, Delta)>(input) {
+        match serde_json::from_str::<(usize, Delta)>(&String::from_utf8_lossy(input)) {
             Ok((at, delta)) => {
                 states[at % states.len()].with_delta(delta);
                 "applied".to_owned()

@@ -47,7 +47,7 @@ fn a_panic_on_the_answer_to_a_call_fails_the_operation_that_waited_for_it() {
     // The key of the next resource overflows.
     let mut stored = serde_json::to_value(&world.state).unwrap();
     *stored.pointer_mut("/inventory/last_key").unwrap() = u64::MAX.into();
-    world.state = serde_json::from_value(stored).unwrap();
+    world.state = serde_json::from_str(&stored.to_string()).unwrap();
 
     assert!(world.answer_a_call(false));
     let stack = world.stack("spoiled").unwrap();

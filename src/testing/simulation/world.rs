@@ -101,7 +101,7 @@ impl World {
         let mut folded = State::default();
         self.log.iter().for_each(|bytes| folded.apply_commit(&log::decode(bytes).unwrap()));
         assert!(folded == self.state, "the state is not the fold of the log");
-        self.state = serde_json::from_value(serde_json::to_value(&folded).unwrap()).unwrap();
+        self.state = serde_json::from_str(&serde_json::to_string(&folded).unwrap()).unwrap();
         assert!(folded == self.state, "the indexes are not those that a load builds");
         self.environment.templates = Default::default();
         self.decide(|tx, _| {
