@@ -5,14 +5,13 @@ A job prepares its server, and gives back the part that is measured.
 
 from __future__ import annotations
 
-import ctypes
 import json
 import re
 import time
 from collections.abc import Callable
 from typing import Any
 
-from servers import Account, Server, serving
+from servers import Account, serving
 from side_by_side import form, template
 
 MOST_GROWTH = 15
@@ -51,16 +50,9 @@ def report(binary: str, names: list[str]) -> None:
 def cpu_ms_of(command: str, prepare: Job, size: int) -> float:
     with serving(command) as server:
         work = prepare(server.client(), size)
-        before = cpu_seconds(server)
+        before = server.cpu_seconds()
         work()
-        return (cpu_seconds(server) - before) * 1000
-
-
-def cpu_seconds(server: Server) -> float:
-    clock = ctypes.c_int()
-    if ctypes.CDLL(None).clock_getcpuclockid(server.pid, ctypes.byref(clock)) != 0:
-        raise SystemExit("cannot read the server's CPU time")
-    return time.clock_gettime(clock.value)
+        return (server.cpu_seconds() - before) * 1000
 
 
 def repeat(times: int, step: Callable[[int], object]) -> Work:

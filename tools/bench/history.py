@@ -3,8 +3,8 @@
 
 Needs only Linux, Python 3.11 and a release build:
 
-    tools/history_bench.py speed target/release/cumulog
-    tools/history_bench.py kills target/release/cumulog
+    tools/bench/history.py speed target/release/cumulog
+    tools/bench/history.py kills target/release/cumulog
 """
 
 import argparse
@@ -13,19 +13,22 @@ import itertools
 import json
 import os
 import random
+import shlex
 import shutil
 import signal
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlencode
+
+from servers import Account, Server, serving
+from side_by_side import Failed, form, resident_mib
 
 ACCOUNTS = 10
 RESOURCES = 10
@@ -50,75 +53,25 @@ def template() -> str:
 DEPLOY = urlencode({"TemplateBody": template(), "Parameters.member.1.ParameterKey": "Label"})
 
 
-class Client:
-    def __init__(self, port: int) -> None:
-        self.connection = http.client.HTTPConnection("127.0.0.1", port)
-
-    def send(self, method: str, path: str, body: str = "", headers: dict[str, str] | None = None) -> bytes:
-        self.connection.request(method, path, body.encode(), headers or {})
-        response = self.connection.getresponse()
-        answer = response.read()
-        if response.status != 200:
-            raise RuntimeError(f"{method} {path} {body[:100]}: {response.status} {answer[:300]!r}")
-        return answer
-
-    def admin(self, method: str, route: str) -> bytes:
-        return self.send(method, f"/_cumulog/{route}")
-
-    def query(self, account: int, form: str, path: str = "/") -> bytes:
-        credential = f"AWS4-HMAC-SHA256 Credential={account + 1:012}/20260101/us-east-1/cloudformation/aws4_request"
-        headers = {"authorization": credential, "content-type": "application/x-www-form-urlencoded"}
-        return self.send("POST", path, form, headers)
-
-    def deploy(self, action: str, account: int, stack: str, label: str) -> None:
-        self.query(account, f"Action={action}&StackName={stack}&{DEPLOY}&Parameters.member.1.ParameterValue={label}")
-
-    def has_stack(self, account: int, stack: str) -> bool:
-        try:
-            return b"CREATE_COMPLETE" in self.query(account, f"Action=DescribeStacks&StackName={stack}")
-        except RuntimeError as error:
-            if "does not exist" in str(error):
-                return False
-            raise
+def running(*command: str | Path) -> AbstractContextManager[Server]:
+    return serving(shlex.join(map(str, command)))
 
 
-@dataclass
-class Server:
-    process: "subprocess.Popen[str]"
-    port: int
-    seconds_to_start: float
-
-    def end(self, how: signal.Signals) -> None:
-        self.process.send_signal(how)
-        self.process.wait()
-
-    def mebibytes(self) -> float:
-        return int(self.proc_stat()[21]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-    def cpu_seconds(self) -> float:
-        return sum(map(int, self.proc_stat()[11:13])) / os.sysconf("SC_CLK_TCK")
-
-    def proc_stat(self) -> list[str]:
-        return Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+def admin(client: Account, method: str, route: str) -> str:
+    return client.send(method, f"/_cumulog/{route}")
 
 
-@contextmanager
-def serving(binary: Path, *arguments: str | Path) -> Iterator[Server]:
-    began = time.perf_counter()
-    command = [binary, *arguments, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env={"RUST_LOG": "warn"}) as process:
-        try:
-            assert process.stdout
-            line = process.stdout.readline()
-            if "every answer is equal" in line:
-                line = process.stdout.readline()
-            if "is listening" not in line:
-                sys.exit(f"the server did not start. {line}")
-            port = int(line.rpartition(":")[2])
-            Client(port).query(0, "Action=ListStacks")
-            yield Server(process, port, time.perf_counter() - began)
-        finally:
-            process.kill()
+def deploy(client: Account, action: str, stack: str, label: str) -> None:
+    client.call(f"Action={action}&StackName={stack}&{DEPLOY}&Parameters.member.1.ParameterValue={label}")
+
+
+def has_stack(client: Account, stack: str) -> bool:
+    try:
+        return "CREATE_COMPLETE" in client.call(form("DescribeStacks", StackName=stack))
+    except Failed as error:
+        if "does not exist" in str(error):
+            return False
+        raise
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -131,13 +84,17 @@ def report(name: str, figures: str) -> None:
     print(f"{name:48}{figures}", flush=True)
 
 
+def report_cost(name: str, server: Server, elapsed: float, cpu: float) -> None:
+    report(name, f"{elapsed:.2f} s (CPU {cpu:.2f} s), {resident_mib(server.pid):.0f} MiB")
+
+
 def report_start(name: str, server: Server) -> None:
-    report(name, f"{server.seconds_to_start:.2f} s (CPU {server.cpu_seconds():.2f} s), {server.mebibytes():.0f} MiB")
+    report_cost(name, server, server.ms_to_start / 1000, server.cpu_seconds())
 
 
 def report_once(name: str, server: Server, work: Callable[[], object]) -> None:
     cpu = server.cpu_seconds()
-    report(name, f"{seconds(work):.2f} s (CPU {server.cpu_seconds() - cpu:.2f} s), {server.mebibytes():.0f} MiB")
+    report_cost(name, server, seconds(work), server.cpu_seconds() - cpu)
 
 
 def report_spread(name: str, work: Callable[[], object], before: Callable[[], object] = lambda: None) -> None:
@@ -159,11 +116,11 @@ class History:
         """Creates the stacks, then updates them in turn."""
 
         def work(first: int) -> None:
-            client = Client(server.port)
+            clients = [server.client(account) for account in range(ACCOUNTS)]
             for commit in range(self.commits):
                 if (stack := commit % self.stacks) % CLIENTS == first:
                     action = "CreateStack" if commit < self.stacks else "UpdateStack"
-                    client.deploy(action, stack % ACCOUNTS, f"stack{stack}", f"label{commit}")
+                    deploy(clients[stack % ACCOUNTS], action, f"stack{stack}", f"label{commit}")
 
         with ThreadPoolExecutor(CLIENTS) as pool:
             list(pool.map(work, range(CLIENTS)))
@@ -172,31 +129,34 @@ class History:
         """One at which the first stack exists."""
         return self.chance.randint(min(self.stacks, 1000), self.commits)
 
-    def read(self, client: Client, commit: int) -> None:
-        client.query(0, "Action=DescribeStacks&StackName=stack0", f"/_cumulog/at/{commit}/")
+    def read(self, client: Account, commit: int) -> None:
+        client.send("POST", f"/_cumulog/at/{commit}/", "Action=DescribeStacks&StackName=stack0", client.headers)
 
 
 def measure_in_memory(binary: Path, recording: Path, history: History) -> None:
-    with serving(binary, "--record", recording) as server:
+    with running(binary, "--record", recording) as server:
         report_once("the session, in memory and recorded", server, lambda: history.fill(server))
         server.end(signal.SIGINT)
     # The replay ends as a server with the same history, which saves making it again.
-    with serving(binary, "replay", recording, "--serve") as server:
+    with running(binary, "replay", recording, "--serve") as server:
         report_start("its replay", server)
-        client, names, pick = Client(server.port), itertools.count(), history.chance.randrange
+        client, names, pick = server.client(), itertools.count(), history.chance.randrange
         report_spread("a read at a random past commit", lambda: history.read(client, history.any_commit()))
         report_spread(
             "snapshot save",
-            lambda: client.admin("PUT", f"snapshots/s{next(names)}"),
-            before=lambda: client.admin("POST", f"snapshots/{history.any_commit()}/restore"),
+            lambda: admin(client, "PUT", f"snapshots/s{next(names)}"),
+            before=lambda: admin(client, "POST", f"snapshots/{history.any_commit()}/restore"),
         )
-        report_spread("snapshot restore", lambda: client.admin("POST", f"snapshots/s{pick(SAMPLES)}/restore"))
+        report_spread("snapshot restore", lambda: admin(client, "POST", f"snapshots/s{pick(SAMPLES)}/restore"))
+        server.end(signal.SIGINT)
+        if server.process.returncode != 0:
+            sys.exit("the replay's answers differ from those recorded")
     recording.unlink()
 
 
 def measure_on_disk(binary: Path, scratch: Path, history: History) -> None:
     stopped, killed = scratch / "stopped", scratch / "killed"
-    with serving(binary, "--data-dir", stopped) as server:
+    with running(binary, "--data-dir", stopped) as server:
         report_once("the session, with a data directory", server, lambda: history.fill(server))
         # The files of a frozen process are those that a kill would leave.
         server.process.send_signal(signal.SIGSTOP)
@@ -206,16 +166,16 @@ def measure_on_disk(binary: Path, scratch: Path, history: History) -> None:
         server.process.send_signal(signal.SIGCONT)
         report("a clean stop", f"{seconds(lambda: server.end(signal.SIGINT)):.2f} s")
     report("the data directory", f"{sum(path.stat().st_size for path in stopped.rglob('*')) / 2**20:.0f} MiB")
-    with serving(binary, "--data-dir", killed) as server:
+    with running(binary, "--data-dir", killed) as server:
         report_start("start after a kill", server)
-    with serving(binary, "--data-dir", stopped) as server:
+    with running(binary, "--data-dir", stopped) as server:
         report_start("start after a clean stop", server)
-        client = Client(server.port)
+        client = server.client()
         report_once("then the first read of the past", server, lambda: history.read(client, history.commits - 1))
         report_spread("later reads at a random past commit", lambda: history.read(client, history.any_commit()))
-        report_once("compact", server, lambda: client.admin("POST", "compact"))
+        report_once("compact", server, lambda: admin(client, "POST", "compact"))
         server.end(signal.SIGINT)
-    with serving(binary, "--data-dir", stopped) as server:
+    with running(binary, "--data-dir", stopped) as server:
         report_start("start after that and a clean stop", server)
 
 
@@ -251,55 +211,56 @@ class Round:
         while len(self.stacks) < wanted and not self.is_over:
             time.sleep(0.001)
 
-    def write(self, client: Client, prefix: str) -> None:
+    def write(self, client: Account, prefix: str) -> None:
         for count in itertools.count():
             asked = time.monotonic()
-            client.deploy("CreateStack", self.account, f"{prefix}-{count}", "x")
+            deploy(client, "CreateStack", f"{prefix}-{count}", "x")
             self.stacks.append((f"{prefix}-{count}", asked, time.monotonic()))
 
-    def restore(self, client: Client, prefix: str) -> None:
+    def restore(self, client: Account, prefix: str) -> None:
         for name in (f"{prefix}-{count}" for count in itertools.count()):
             self.await_stacks(25)
             self.windows.append([time.monotonic(), float("inf")])
-            self.saved_at = json.loads(client.admin("PUT", f"snapshots/s{self.account}"))["commit"]
-            client.deploy("CreateStack", self.account, name, "x")
-            self.last_commit = json.loads(client.admin("POST", f"snapshots/s{self.account}/restore"))["commit"]
+            self.saved_at = json.loads(admin(client, "PUT", f"snapshots/s{self.account}"))["commit"]
+            deploy(client, "CreateStack", name, "x")
+            self.last_commit = json.loads(admin(client, "POST", f"snapshots/s{self.account}/restore"))["commit"]
             self.windows[-1][1] = time.monotonic()
             self.undone.append(name)
 
-    def compact(self, client: Client, _: str) -> None:
+    def compact(self, client: Account, _: str) -> None:
         while not self.is_over:
             self.is_compacting = True
-            client.admin("POST", "compact")
+            admin(client, "POST", "compact")
             self.is_compacting = False
             self.compactions += 1
             self.await_stacks(60)
 
     def run(self, server: Server, chance: random.Random) -> None:
-        def until_killed(work: Callable[[Client, str], None], prefix: str) -> None:
+        def until_killed(work: Callable[[Account, str], None], prefix: str) -> None:
             with suppress(*GONE):
-                work(Client(server.port), prefix)
+                work(server.client(self.account), prefix)
 
         jobs = [self.write] * CLIENTS + [self.restore, self.compact]
         with ThreadPoolExecutor(len(jobs)) as pool:
-            running = [pool.submit(until_killed, job, f"c{number}") for number, job in enumerate(jobs)]
-            while not self.has_had_enough() and not any(job.done() for job in running):
+            started = [pool.submit(until_killed, job, f"c{number}") for number, job in enumerate(jobs)]
+            while not self.has_had_enough() and not any(job.done() for job in started):
                 time.sleep(0.005)
             time.sleep(chance.uniform(0, 0.2))
             has_died = server.process.poll() is not None
             server.end(signal.SIGKILL)
             self.is_over = True
-        for job in running:
+        for job in started:
             job.result()
         if has_died or not self.has_had_enough():
             sys.exit("the server broke off before it was killed")
 
-    def losses(self, client: Client) -> list[str]:
-        snapshots = {snapshot["name"]: snapshot["commit"] for snapshot in json.loads(client.admin("GET", "snapshots"))}
-        head = json.loads(client.admin("GET", "health"))["commit"]
+    def losses(self, server: Server) -> list[str]:
+        client = server.client(self.account)
+        snapshots = {snapshot["name"]: snapshot["commit"] for snapshot in json.loads(admin(client, "GET", "snapshots"))}
+        head = json.loads(admin(client, "GET", "health"))["commit"]
         return (
-            [f"stack {name}" for name in self.lasting() if not client.has_stack(self.account, name)]
-            + [f"restore of {name}" for name in self.undone if client.has_stack(self.account, name)]
+            [f"stack {name}" for name in self.lasting() if not has_stack(client, name)]
+            + [f"restore of {name}" for name in self.undone if has_stack(client, name)]
             + [f"snapshot at {self.saved_at}"] * (snapshots.get(f"s{self.account}", 0) < self.saved_at)
             + [f"commit {self.last_commit}"] * (head < self.last_commit)
         )
@@ -309,14 +270,14 @@ def survive_kills(binary: Path, data: Path, count: int) -> None:
     chance, reset_at = random.Random(4566), 0
     rounds: list[Round] = []
     for number in range(count + 1):
-        with serving(binary, "--data-dir", data) as server:
-            client = Client(server.port)
-            client.admin("GET", "verify")
-            if losses := [loss for earlier in rounds[reset_at:] for loss in earlier.losses(client)]:
+        with running(binary, "--data-dir", data) as server:
+            client = server.client()
+            admin(client, "GET", "verify")
+            if losses := [loss for earlier in rounds[reset_at:] for loss in earlier.losses(server)]:
                 sys.exit(f"lost by kill {number}: {', '.join(losses)}")
             # Keeps compactions short enough that kills land in every part of them.
             if number % ROUNDS_BETWEEN_RESETS == 0:
-                client.admin("POST", "reset")
+                admin(client, "POST", "reset")
                 reset_at = number
             if number < count:
                 rounds.append(Round(account=number))
