@@ -1,29 +1,14 @@
 """Modules in templates."""
 
 import json
+from pathlib import Path
 
 import pytest
 from conftest import refused
 
 QUEUES, OUTER = "Acme::Shop::Queues::MODULE", "Acme::Shop::Outer::MODULE"
-FRAGMENT = """\ufeff
-Parameters:
-  Name: {Type: String}
-  Stage: {Type: String, Default: test, AllowedValues: [test]}
-  Words: {Type: CommaDelimitedList, Default: 'a, b'}
-Mappings: {Delays: {test: {Seconds: 1}, live: {Seconds: 9}}}
-Conditions: {IsLive: !Equals [!Ref Stage, live], IsTest: !Not [!Condition IsLive]}
-Resources:
-  Dead: {Type: AWS::SQS::Queue, Condition: IsLive, DeletionPolicy: Delete}
-  Main:
-    Type: AWS::SQS::Queue
-    Properties:
-      QueueName: !Sub ['${Name}-${Word}-${AWS::Region}', {Word: !Select [1, !Ref Words]}]
-      DelaySeconds: !FindInMap [Delays, !Ref Stage, Seconds]
-      RedrivePolicy: !If [IsTest, !Ref AWS::NoValue, {deadLetterTargetArn: !GetAtt Dead.Arn, maxReceiveCount: 1}]
-Outputs:
-  Name: {Value: !Sub '${Main.QueueName} ${!Name}'}
-""".replace("\n", "\r\n")
+# As an editor on Windows saves it.
+FRAGMENT = "\ufeff" + Path(__file__).with_name("module_fragment.yaml").read_text().replace("\n", "\r\n")
 TOPIC = {"Type": "AWS::SNS::Topic"}
 
 

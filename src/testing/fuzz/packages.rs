@@ -28,23 +28,7 @@ const SCHEMA: &str = r##"{"typeName": "Acme::Shop::Widget", "description": "A wi
     "createOnlyProperties": ["/properties/Name"],
     "readOnlyProperties": ["/properties/Arn", "/properties/Endpoint"],
     "handlers": {"create": {"permissions": []}, "read": {"permissions": []}, "delete": {"permissions": []}}}"##;
-const FRAGMENT: &str = "\
-Parameters:
-  Name: {Type: String}
-  Words: {Type: CommaDelimitedList, Default: 'a, b'}
-Mappings: {Delays: {jobs: {Seconds: 1}}}
-Conditions: {IsLive: !Equals [!Ref Name, live], IsTest: !Not [!Condition IsLive]}
-Resources:
-  Dead: {Type: AWS::SQS::Queue, Condition: IsLive, DeletionPolicy: Delete}
-  Main:
-    Type: AWS::SQS::Queue
-    Properties:
-      QueueName: !Sub ['${Name}-${Word}-${AWS::Region}', {Word: !Select [1, !Ref Words]}]
-      DelaySeconds: !FindInMap [Delays, !Ref Name, Seconds]
-      RedrivePolicy: !If [IsTest, !Ref AWS::NoValue, {deadLetterTargetArn: !GetAtt Dead.Arn, maxReceiveCount: 1}]
-Outputs:
-  Name: {Value: !Sub '${Main.QueueName} ${!Name}'}
-";
+const FRAGMENT: &str = include_str!("../../../tests/clients/module_fragment.yaml");
 
 fn pack(path: &str, text: &str) -> Vec<u8> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
