@@ -265,6 +265,18 @@ rows:
 
   - rule: elbv2-function-without-permission
     uses: [Role, Function]
+    given:
+      Grant:
+        Type: AWS::Lambda::ResourcePolicy
+        Properties:
+          ResourceArn: !GetAtt Function.Arn
+          PolicyDocument:
+            Statement: [{Effect: Allow, Action: "lambda:InvokeFunction", Resource: !GetAtt Function.Arn, Principal: {Service: elasticloadbalancing.amazonaws.com}}]
+    write:
+      It: {Type: AWS::ElasticLoadBalancingV2::TargetGroup, Properties: {TargetType: lambda, Targets: [{Id: !GetAtt Function.Arn}]}}
+
+  - rule: elbv2-function-without-permission
+    uses: [Role, Function]
     write:
       It:
         Type: AWS::ElasticLoadBalancingV2::TargetGroup

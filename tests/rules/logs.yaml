@@ -96,6 +96,18 @@ rows:
 
   - rule: logs-subscription-permission
     uses: [Role, Function]
+    given:
+      Grant:
+        Type: AWS::Lambda::ResourcePolicy
+        Properties:
+          ResourceArn: !GetAtt Function.Arn
+          PolicyDocument:
+            Statement: [{Effect: Allow, Action: "lambda:InvokeFunction", Resource: !GetAtt Function.Arn, Principal: {Service: logs.amazonaws.com}}]
+    write:
+      It: {Like: Subscription, Properties: {DestinationArn: !GetAtt Function.Arn}}
+
+  - rule: logs-subscription-permission
+    uses: [Role, Function]
     write:
       It: {Like: Subscription, Properties: {DestinationArn: !GetAtt Function.Arn}}
     fails: Make sure you have given CloudWatch Logs permission

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::{BALANCER, LISTENER, TARGET_GROUP};
 use crate::services::ec2::network::{ipv4_blocks, vpc_of};
 use crate::services::ec2::{INSTANCE, VPC};
-use crate::services::lambda::{FUNCTION, PERMISSION};
+use crate::services::lambda::{FUNCTION, GRANTING};
 use crate::services::{Failure, Held, Rule, When, Write};
 
 const CREATE_GROUP: &str =
@@ -240,7 +240,8 @@ fn function_without_permission(write: &Write) -> Option<Failure> {
     let may_admit = |permission: &Held| {
         permission.get("Principal").text().is_none_or(|it| it == "*" || it.starts_with("elasticloadbalancing."))
     };
-    let is_admitted = write.account.referrers(&function, PERMISSION).iter().any(may_admit);
+    let is_admitted =
+        GRANTING.iter().any(|type_name| write.account.referrers(&function, type_name).iter().any(may_admit));
     let message = format!(
         "elasticloadbalancing principal does not have permission to invoke {} from target group {}",
         target.text()?,

@@ -23,10 +23,13 @@ use crate::events::HandlerError;
 
 pub const FUNCTION: &str = "AWS::Lambda::Function";
 pub const PERMISSION: &str = "AWS::Lambda::Permission";
+/// The types that let others invoke a function.
+pub const GRANTING: [&str; 2] = [PERMISSION, RESOURCE_POLICY];
 const ALIAS: &str = "AWS::Lambda::Alias";
 const INVOKE_CONFIG: &str = "AWS::Lambda::EventInvokeConfig";
 const LAYER: &str = "AWS::Lambda::LayerVersion";
 const MAPPING: &str = "AWS::Lambda::EventSourceMapping";
+const RESOURCE_POLICY: &str = "AWS::Lambda::ResourcePolicy";
 const URL: &str = "AWS::Lambda::Url";
 const VERSION: &str = "AWS::Lambda::Version";
 const QUEUE: &str = "AWS::SQS::Queue";
@@ -61,6 +64,7 @@ const REFERENCES: &[Reference] = &[
     to_function(PERMISSION, "FunctionName"),
     to_function(URL, "TargetFunctionArn"),
     to_function(VERSION, "FunctionName"),
+    Reference::new(RESOURCE_POLICY, "ResourceArn", &[FUNCTION]),
 ];
 
 const fn to_function(from: &'static str, path: &'static str) -> Reference {

@@ -2,13 +2,13 @@
 
 use super::pattern::{self, Kind};
 use super::{DESTINATION, FUNCTION, GROUP, METRIC_FILTER, SUBSCRIPTION};
+use crate::services::lambda::GRANTING;
 use crate::services::policy::glob::Name;
 use crate::services::{Failure, Held, Node, Rule, When, Write, iam};
 
 const PUT_METRIC_FILTER: &str =
     "https://docs.aws.amazon.com/AmazonCloudWatch/latest/APIReference/API_PutMetricFilter.html";
 const SUBSCRIPTIONS: &str = "https://docs.aws.amazon.com/AmazonCloudWatch/latest/logs/SubscriptionFilters.html";
-const GRANTING: [&str; 2] = ["AWS::Lambda::Permission", "AWS::Lambda::ResourcePolicy"];
 
 pub const RULES: &[Rule] = &[
     Rule {

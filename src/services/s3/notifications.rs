@@ -2,6 +2,7 @@
 
 use super::BUCKET;
 use crate::events::Arn;
+use crate::services::lambda::GRANTING;
 use crate::services::policy::glob::Name;
 use crate::services::policy::{Request, Verdict, allows_service};
 use crate::services::{Account, Failure, Held, Node, Reference, Rule, When, Write, kms, sns, sqs};
@@ -9,7 +10,6 @@ use crate::services::{Account, Failure, Held, Node, Reference, Rule, When, Write
 const FILTERING: &str = "https://docs.aws.amazon.com/AmazonS3/latest/userguide/notification-how-to-filtering.html";
 const PUT: &str = "https://docs.aws.amazon.com/AmazonS3/latest/API/API_PutBucketNotificationConfiguration.html";
 const FUNCTION: &str = "AWS::Lambda::Function";
-const PERMISSION: &str = "AWS::Lambda::Permission";
 const PRINCIPAL: &str = "s3.amazonaws.com";
 /// S3 takes no more, and comparing each with each is bounded by it.
 const MOST: usize = 100;
@@ -189,7 +189,7 @@ impl<'a> Reach<'a> {
 fn is_open(write: &Write, notification: &Notification) -> Option<bool> {
     let account = write.account;
     let (type_name, granting, action) = match notification.service {
-        "lambda" => (FUNCTION, [PERMISSION, "AWS::Lambda::ResourcePolicy"], ""),
+        "lambda" => (FUNCTION, GRANTING, ""),
         "sqs" => (sqs::QUEUE, [sqs::QUEUE_POLICY, sqs::INLINE_POLICY], "sqs:SendMessage"),
         _ => (sns::TOPIC, [sns::TOPIC_POLICY, sns::INLINE_POLICY], "sns:Publish"),
     };

@@ -2,11 +2,11 @@
 
 use super::{ROTATION_SCHEDULE, SECRET};
 use crate::events::Arn;
+use crate::services::lambda::GRANTING;
 use crate::services::{Failure, Node, Rule, When, Write};
 
 const SCHEDULE_TYPE: &str =
     "https://docs.aws.amazon.com/AWSCloudFormation/latest/UserGuide/aws-resource-secretsmanager-rotationschedule.html";
-const GRANTING: [&str; 2] = ["AWS::Lambda::Permission", "AWS::Lambda::ResourcePolicy"];
 
 pub const RULES: &[Rule] = &[
     Rule {
