@@ -301,6 +301,18 @@ rows:
       Mapping: {Properties: {ScalingConfig: {MaximumConcurrency: 5}}}
 
   - rule: lambda-event-source-rights
+    uses: [IdleRole, Queue]
+    given:
+      Function: {Like: Function, Properties: {Role: !GetAtt IdleRole.Arn}}
+      Grant:
+        Type: AWS::SQS::QueueInlinePolicy
+        Properties:
+          Queue: !Ref Queue
+          PolicyDocument: {Statement: [{Effect: Allow, Action: "sqs:*", Resource: !GetAtt Queue.Arn, Principal: {AWS: !GetAtt IdleRole.Arn}}]}
+    write:
+      Mapping: {Like: Mapping}
+
+  - rule: lambda-event-source-rights
     uses: [Role, IdleRole, Queue]
     given:
       Function: {Like: Function, Properties: {Role: !GetAtt IdleRole.Arn}}

@@ -229,7 +229,8 @@ fn may_be_shared(write: &Write, queue: Node) -> bool {
         statements.len() == 0
             || statements.any(|it| !it.get("Effect").is("Deny") && it.get("Principal/Service").is_absent())
     };
-    write.account.referrers(&queue, "AWS::SQS::QueuePolicy").iter().any(names_roles)
+    let policy_types = ["AWS::SQS::QueuePolicy", "AWS::SQS::QueueInlinePolicy"];
+    policy_types.iter().any(|type_name| write.account.referrers(&queue, type_name).iter().any(names_roles))
 }
 
 fn second_mapping(write: &Write) -> Option<Failure> {
