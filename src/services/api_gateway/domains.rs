@@ -99,7 +99,7 @@ pub fn missing_stage(write: &Write, api: Node) -> Option<Failure> {
     {
         return None;
     }
-    lacks_stage(write.account, api.text()?, stage.text().filter(|name| !name.is_empty())?)
+    lacks_stage(write.account, api.text()?, stage.filled_text()?)
         .then(|| stage.fail("Invalid stage identifier specified"))
 }
 

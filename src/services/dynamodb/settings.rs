@@ -4,6 +4,7 @@ use std::iter::once;
 
 use super::{CREATE_TABLE, TABLE, TABLE_PAGE, TABLES, indexes, invalid};
 use crate::events::Arn;
+use crate::services::iam::tags::has_foreign_symbol;
 use crate::services::{Failure, Node, Rule, When, Write, constraint_message, first_repeat, is_alphanumeric_or};
 
 const CAPACITY_MODES: &str =
@@ -147,8 +148,7 @@ pub const RULES: &[Rule] = &[
                         &format!("Duplicate Tag Keys provided as input: Duplicate Tag Key found {key}"),
                     ));
                 }
-                let is_refused = |c: char| c.is_ascii_punctuation() && !"+-=._:/@".contains(c);
-                let at = tags.each("*/Value").find(|at| at.text().is_some_and(|value| value.contains(is_refused)))?;
+                let at = tags.each("*/Value").find(|at| at.text().is_some_and(has_foreign_symbol))?;
                 Some(at.fail(format!("The Tag Value provided is invalid, Value: {}", at.text()?)))
             })
         },

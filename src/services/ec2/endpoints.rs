@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::network::{foreign_group, foreign_subnet, second_in_zone};
 use super::{ENDPOINT, TRANSIT_ATTACHMENT, TRANSIT_VPC_ATTACHMENT, VPC};
+use crate::services::policy::principals::is_region;
 use crate::services::{Failure, Held, Node, Rule, When, Write};
 
 const ENDPOINTS: &str =
@@ -21,9 +22,10 @@ pub const RULES: &[Rule] = &[
         check: |write| {
             let given = write.get("ServiceName");
             let name = given.filled_text().filter(|_| write.get("ServiceRegion").is_blank())?;
-            let is_region =
-                |part: &&str| part.matches('-').count() >= 2 && part.ends_with(|c: char| c.is_ascii_digit());
-            let region = name.strip_prefix("com.amazonaws.").and_then(|rest| rest.split('.').next()).filter(is_region);
+            let region = name
+                .strip_prefix("com.amazonaws.")
+                .and_then(|rest| rest.split('.').next())
+                .filter(|part| is_region(part));
             // The global services, such as IAM, have their endpoints under names with no region.
             (!name.contains('.') || region.is_some_and(|region| region != write.account.scope.region.as_str()))
                 .then(|| given.fail(format!("The Vpc Endpoint Service '{name}' does not exist")))

@@ -185,7 +185,7 @@ fn percentages(write: &Write) -> Option<Failure> {
 }
 
 fn code_deploy_update(write: &Write) -> Option<Failure> {
-    let before = write.before.filter(|_| !write.account.is_rolling_back())?;
+    let before = write.updated_from()?;
     [before, write.resource].iter().all(|it| it.get("DeploymentController/Type").is("CODE_DEPLOY")).then_some(())?;
     let settings = [
         ("TaskDefinition", "task definition"),

@@ -117,11 +117,10 @@ pub const RULES: &[Rule] = &[
         source: "https://docs.aws.amazon.com/elasticloadbalancing/latest/APIReference/API_SetSecurityGroups.html",
         check: |write| {
             let groups = write.get("SecurityGroups");
-            let is_first = groups.is_filled() && write.before?.get("SecurityGroups").is_blank();
+            let is_first = groups.is_filled() && write.updated_from()?.get("SecurityGroups").is_blank();
             let message = "You cannot set security groups on a Network Load Balancer which was created without any \
                            security groups.";
-            (is_first && kind(write.resource)? == "network" && !write.account.is_rolling_back())
-                .then(|| groups.fail(message))
+            (is_first && kind(write.resource)? == "network").then(|| groups.fail(message))
         },
     },
     Rule {

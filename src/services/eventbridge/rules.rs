@@ -66,7 +66,7 @@ pub const RULES: &[Rule] = &[
         source: SCHEDULES,
         check: |write| {
             let node = write.get("ScheduleExpression");
-            let expression = node.text().filter(|text| !text.is_empty())?;
+            let expression = node.filled_text()?;
             (!is_schedule(expression, Dialect::Rule)).then(|| node.fail("Parameter ScheduleExpression is not valid."))
         },
     },

@@ -1,10 +1,8 @@
 //! A rule's targets.
 
-use std::collections::BTreeSet;
-
 use super::RULE;
 use crate::events::Arn;
-use crate::services::{Failure, Node, Rule, When, Write};
+use crate::services::{Failure, Node, Rule, When, Write, repeated};
 
 pub const TARGET: &str =
     "https://docs.aws.amazon.com/AWSCloudFormation/latest/UserGuide/aws-properties-events-rule-target.html";
@@ -28,8 +26,7 @@ pub const RULES: &[Rule] = &[
         says: "Each of a rule's targets has an Id of its own.",
         source: PUT_TARGETS,
         check: |write| {
-            let mut seen = BTreeSet::new();
-            let id = write.each("Targets/*/Id").find(|id| id.text().is_some_and(|id| !seen.insert(id)))?;
+            let id = repeated(write.each("Targets/*/Id"))?;
             Some(id.fail(format!("More than one target with Id '{}' is provided.", id.text()?)))
         },
     },

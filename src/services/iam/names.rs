@@ -59,7 +59,7 @@ pub const RULES: &[Rule] = &[
         says: "A path begins and ends with a slash, and a role's is not under /aws-service-role/.",
         source: CREATE_ROLE,
         check: |write| {
-            let (node, path) = (write.get("Path"), write.get("Path").text().filter(|path| !path.is_empty())?);
+            let (node, path) = (write.get("Path"), write.get("Path").filled_text()?);
             if write.is_type(ROLE) && path.starts_with("/aws-service-role/") {
                 return Some(
                     node.fail("Paths beginning with '/aws-service-role' are reserved for AWS Service Linked Roles"),

@@ -142,9 +142,5 @@ fn group_of_new_function(write: &Write) -> Option<Failure> {
         });
     let may_call = |type_name: &str| type_name.starts_with("Custom::") || type_name.ends_with("::CustomResource");
     let may_have_run = || stack.resources.values().any(|slot| may_call(&slot.current.definition.type_name));
-    (is_new && function.get("FunctionName").is_absent() && !may_have_run()).then(|| {
-        let mut failure = no_group(name);
-        failure.path = Some(at.pointer());
-        failure
-    })
+    (is_new && function.get("FunctionName").is_absent() && !may_have_run()).then(|| no_group(name).at(at))
 }

@@ -16,7 +16,7 @@ pub const RULES: &[Rule] = &[
         source: "https://docs.aws.amazon.com/AmazonS3/latest/userguide/bucketnamingrules.html",
         check: |write| {
             let name = write.get("BucketName");
-            let problem = name_problem(name.text().filter(|name| !name.is_empty())?)?;
+            let problem = name_problem(name.filled_text()?)?;
             Some(name.fail(format!("Bucket name {problem}")).by_handler())
         },
     },

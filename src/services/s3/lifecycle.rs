@@ -1,7 +1,5 @@
 //! What S3 refuses of a bucket's lifecycle rules.
 
-use std::collections::BTreeSet;
-
 use super::{BUCKET, MALFORMED};
 use crate::services::{Failure, Node, Rule, When, Write, repeated};
 
@@ -58,9 +56,7 @@ pub const RULES: &[Rule] = &[
         says: "No two lifecycle rules have the same Id.",
         source: RULE_TYPE,
         check: |write| {
-            let mut seen = BTreeSet::new();
-            let again =
-                rules(write).map(|rule| rule.get("Id")).find(|id| id.text().is_some_and(|id| !seen.insert(id)))?;
+            let again = repeated(rules(write).map(|rule| rule.get("Id")))?;
             Some(again.fail("Rule ID must be unique. Found same ID for more than one rule"))
         },
     },

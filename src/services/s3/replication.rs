@@ -1,7 +1,5 @@
 //! What S3 refuses of a bucket's replication.
 
-use std::collections::BTreeSet;
-
 use super::settings::is_versioned;
 use super::{BUCKET, MALFORMED};
 use crate::events::Arn;
@@ -48,10 +46,7 @@ pub const RULES: &[Rule] = &[
         says: "No two replication rules have the same Priority.",
         source: RULE_TYPE,
         check: |write| {
-            let mut seen = BTreeSet::new();
-            let again = rules(write)
-                .map(|rule| rule.get("Priority"))
-                .find(|it| it.text().is_some_and(|it| !seen.insert(it)))?;
+            let again = repeated(rules(write).map(|rule| rule.get("Priority")))?;
             Some(again.fail(format!("Found duplicate priority {}.", again.text()?)))
         },
     },

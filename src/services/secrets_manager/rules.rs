@@ -19,7 +19,7 @@ pub const RULES: &[Rule] = &[
         source: "https://docs.aws.amazon.com/secretsmanager/latest/apireference/API_CreateSecret.html",
         check: |write| {
             let name = write.get("Name");
-            name_problem(name.text().filter(|name| !name.is_empty())?).map(|problem| name.fail(problem))
+            name_problem(name.filled_text()?).map(|problem| name.fail(problem))
         },
     },
     Rule {

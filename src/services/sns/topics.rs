@@ -13,7 +13,7 @@ pub const RULES: &[Rule] = &[
         says: "A topic's name is letters, digits, hyphens and underscores, and ends in .fifo if and only if the topic is FIFO.",
         source: CREATE_TOPIC,
         check: |write| {
-            let (node, name) = (write.get("TopicName"), write.get("TopicName").text().filter(|name| !name.is_empty())?);
+            let (node, name) = (write.get("TopicName"), write.get("TopicName").filled_text()?);
             let stem = if write.get("FifoTopic").flag_or(false)? { name.strip_suffix(".fifo") } else { Some(name) };
             let is_plain = |stem: &str| is_alphanumeric_or(stem, "-_");
             (!stem.is_some_and(is_plain)).then(|| invalid(node, "Topic Name"))

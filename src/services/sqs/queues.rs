@@ -86,7 +86,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 fn name_fault(write: &Write) -> Option<Failure> {
-    let (node, name) = (write.get("QueueName"), write.get("QueueName").text().filter(|name| !name.is_empty())?);
+    let (node, name) = (write.get("QueueName"), write.get("QueueName").filled_text()?);
     let is_plain = |stem: &str| name.len() <= LONGEST_NAME && is_alphanumeric_or(stem, "-_");
     if write.get("FifoQueue").flag_or(false)? {
         let message = "The name of a FIFO queue can only include alphanumeric characters, hyphens, or underscores, must \

@@ -21,7 +21,7 @@ pub const RULES: &[Rule] = &[
         source: PUT_PARAMETER,
         check: |write| {
             let name = write.get("Name");
-            name_problem(name.text().filter(|name| !name.is_empty())?).map(|problem| name.fail(problem))
+            name_problem(name.filled_text()?).map(|problem| name.fail(problem))
         },
     },
     Rule {
@@ -216,7 +216,7 @@ fn value_length(write: &Write) -> Option<Failure> {
 
 /// A pattern that cumulog cannot run refuses nothing.
 fn allowed_pattern(write: &Write) -> Option<Failure> {
-    let pattern = Text::from(write.get("AllowedPattern").text().filter(|pattern| !pattern.is_empty())?);
+    let pattern = Text::from(write.get("AllowedPattern").filled_text()?);
     let (value, text) = (write.get("Value"), write.get("Value").text()?);
     let (mut patterns, mut steps) = (Patterns::default(), Steps::default());
     let matches = patterns.compile(&pattern).and_then(|compiled| compiled.matches_counting(text, &mut steps));
