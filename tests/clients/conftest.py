@@ -4,6 +4,7 @@ import http.client
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -31,6 +32,15 @@ def tool(name):
     return folder
 
 
+def assert_replays(recording):
+    subprocess.run([BINARY, "replay", recording], check=True)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
 class Server:
     def __init__(self, *flags, **environment):
         command = [BINARY, "--port", "0", *map(str, flags)]
@@ -43,6 +53,10 @@ class Server:
         self.process.wait()
         self.process.stdout.close()
 
+    def stop_cleanly(self):
+        self.process.terminate()
+        assert self.process.wait() == 0
+
     def client(self, service, account="000000000000", region="us-east-1", token=None, **settings):
         return SESSION.client(
             service,
@@ -51,7 +65,7 @@ class Server:
             aws_access_key_id=account,
             aws_secret_access_key="test",
             aws_session_token=token,
-            config=Config(retries={"total_max_attempts": 1}, proxies={}, **settings),
+            config=Config(**{"retries": {"total_max_attempts": 1}, "proxies": {}} | settings),
         )
 
     def http(self, method, path, body=None, headers=()):
@@ -68,6 +82,18 @@ class Server:
 
     def commit(self):
         return json.loads(self.http("GET", "/_cumulog/health")[2])["commit"]
+
+    def pages(self, *further):
+        """The HTML of each page of the console's present that a link leads to, by its path."""
+        found, unread = {}, ["/_cumulog/ui", *further]
+        while unread:
+            if (path := unread.pop()) not in found:
+                status, _, body = self.http("GET", path)
+                assert status == 200, path
+                found[path] = body.decode()
+                links = (it.replace("&amp;", "&") for it in re.findall(r'href="(/_cumulog/ui[^"]*)"', found[path]))
+                unread += (link for link in links if not re.search("[?&]at=", link))
+        return found
 
 
 @pytest.fixture(scope="session")

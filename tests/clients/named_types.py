@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 
 from real import TABLE, function
+from stacks import ref, resource
 
 
 @dataclass
@@ -55,14 +56,6 @@ def camel(document):
 def alike(type_name, properties, call):
     """For a service whose members begin in lower case."""
     return Case(type_name, properties, call, camel(properties))
-
-
-def resource(type_name, **properties):
-    return {"Type": f"AWS::{type_name}", "Properties": properties}
-
-
-def ref(name):
-    return {"Ref": name}
 
 
 def get(name, attribute):

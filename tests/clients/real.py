@@ -1,9 +1,9 @@
 """An account on a server that has the backend."""
 
 import json
-import time
 
 from botocore.exceptions import ClientError
+from stacks import outputs_of, settled
 
 TABLE = {
     "BillingMode": "PAY_PER_REQUEST",
@@ -11,14 +11,6 @@ TABLE = {
     "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
 }
 LARGEST_BODY = 51_200
-
-
-def eventually(probe):
-    deadline = time.monotonic() + 120
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.05)
-    return found
 
 
 def queue_and_table():
@@ -80,14 +72,10 @@ class Account:
         return self.settled(arn)["StackStatus"]
 
     def settled(self, name="app"):
-        def ended():
-            (stack,) = self("cloudformation").describe_stacks(StackName=name)["Stacks"]
-            return not stack["StackStatus"].endswith("_IN_PROGRESS") and stack
-
-        return eventually(ended)
+        return settled(self("cloudformation"), name)
 
     def outputs(self):
-        return {output["OutputKey"]: output["OutputValue"] for output in self.settled().get("Outputs", [])}
+        return outputs_of(self.settled())
 
     def failures(self):
         """The first reason of each resource that has failed."""

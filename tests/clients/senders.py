@@ -6,9 +6,9 @@ It gives its `Text` in capitals as `Shout`, and fails if the text is "fail".
 import json
 import socket
 import subprocess
-import time
 
 from conftest import tool
+from stacks import outputs_of, reasons, settled, status_of
 
 CFNRESPONSE = """
 import cfnresponse
@@ -73,13 +73,9 @@ def template(token, text, resources):
     return json.dumps({"Resources": {"Thing": thing, **resources}, "Outputs": outputs})
 
 
-def settled(cloudformation, stack="a"):
-    """Waits for the stack's operation to end, and gives its status and outputs."""
-    deadline = time.monotonic() + 180
-    while (found := cloudformation.describe_stacks(StackName=stack)["Stacks"][0])["StackStatus"].endswith("PROGRESS"):
-        assert time.monotonic() < deadline, "the stack never settled"
-        time.sleep(0.05)
-    return found["StackStatus"], {it["OutputKey"]: it["OutputValue"] for it in found.get("Outputs", [])}
+def outcome(cloudformation, name):
+    stack = settled(cloudformation, name)
+    return stack["StackStatus"], outputs_of(stack)
 
 
 def check_life_cycle(cloudformation, token, **resources):
@@ -90,19 +86,14 @@ def check_life_cycle(cloudformation, token, **resources):
         return operation(StackName="thing", TemplateBody=body, Capabilities=["CAPABILITY_IAM"])["StackId"]
 
     stack = write(cloudformation.create_stack, "hi")
-    assert settled(cloudformation, stack) == ("CREATE_COMPLETE", {"Id": "thing", "Shout": "HI"})
+    assert outcome(cloudformation, stack) == ("CREATE_COMPLETE", {"Id": "thing", "Shout": "HI"})
     write(cloudformation.update_stack, "ho")
-    assert settled(cloudformation, stack) == ("UPDATE_COMPLETE", {"Id": "thing", "Shout": "HO"})
+    assert outcome(cloudformation, stack) == ("UPDATE_COMPLETE", {"Id": "thing", "Shout": "HO"})
     write(cloudformation.update_stack, "fail")
-    assert settled(cloudformation, stack) == ("UPDATE_ROLLBACK_COMPLETE", {"Id": "thing", "Shout": "HO"})
+    assert outcome(cloudformation, stack) == ("UPDATE_ROLLBACK_COMPLETE", {"Id": "thing", "Shout": "HO"})
     assert "Received response status [FAILED]" in reasons(cloudformation, stack)
     cloudformation.delete_stack(StackName=stack)
-    assert settled(cloudformation, stack)[0] == "DELETE_COMPLETE"
-
-
-def reasons(cloudformation, stack="a"):
-    events = cloudformation.describe_stack_events(StackName=stack)["StackEvents"]
-    return "\n".join(event.get("ResourceStatusReason", "") for event in events)
+    assert status_of(cloudformation, stack) == "DELETE_COMPLETE"
 
 
 def uses_tls(command, path, environment):

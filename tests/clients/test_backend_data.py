@@ -8,8 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BINARY, ROOT
-from real import Account, eventually, function, queue_and_table
+from conftest import BINARY, ROOT, is_running
+from real import Account, function, queue_and_table
+from stacks import eventually
 
 COPYING = """import os, boto3
 def handler(event, context):
@@ -39,19 +40,9 @@ def contents(server):
 FILLED = (["item"], ["message"], b"bytes")
 
 
-def stop_cleanly(server):
-    server.process.terminate()
-    assert server.process.wait() == 0
-
-
 def children(pid):
     listed = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True, check=False).stdout
     return [int(child) for child in listed.split()]
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
-    return state.strip()[:1] not in ("", "Z")
 
 
 def refusal(*arguments):
@@ -101,8 +92,8 @@ def test_each_mode_refuses_the_others_data_by_name(start, ministack, tmp_path):
     with_it, without = "with --backend ministack", "without --backend ministack"
     assert with_it in refusal("snapshot", "import", "x", tmp_path / "real.snapshot", "--endpoint", simulated.url)
     assert without in refusal("snapshot", "import", "x", tmp_path / "simulated.snapshot", "--endpoint", real.url)
-    stop_cleanly(real)
-    stop_cleanly(simulated)
+    real.stop_cleanly()
+    simulated.stop_cleanly()
     assert with_it in refusal("--port", 0, "--data-dir", tmp_path / "real")
     assert with_it in refusal("--port", 0, "--from", tmp_path / "real.snapshot")
     assert without in refusal("--port", 0, *ministack, "--data-dir", tmp_path / "simulated")
@@ -128,7 +119,7 @@ def test_a_restart_on_another_port_keeps_the_data_and_the_triggers(start, minist
     first = start(*ministack, "--data-dir", tmp_path / "data")
     Account(first).deploy(Resources=resources, Outputs=template["Outputs"])
     feed(first, "one")
-    stop_cleanly(first)
+    first.stop_cleanly()
     copy = start(*ministack, "--from", tmp_path / "data")
     assert len(feed(copy, "two")) == 4
     assert len(feed(start(*ministack, "--data-dir", tmp_path / "data"), "three")) == 4
@@ -241,7 +232,7 @@ def test_a_recording_replays_with_no_backend(start, ministack, tmp_path):
     server.run("snapshot", "restore", "it")
     real("sqs").delete_queue(QueueUrl=real.outputs()["Queue"])
     assert real.drift()["Queue"] == "DELETED"
-    stop_cleanly(server)
+    server.stop_cleanly()
     replay = subprocess.run(
         [BINARY, "replay", tmp_path / "session.jsonl"], capture_output=True, text=True, env={}, check=False
     )

@@ -7,6 +7,7 @@ import pytest
 import senders
 from conftest import tool
 from packages import pack
+from stacks import reasons, status_of
 
 ROLE = {
     "Type": "AWS::IAM::Role",
@@ -50,11 +51,6 @@ def server(backend):
 
 
 @pytest.fixture
-def cloudformation(aws):
-    return aws("cloudformation")
-
-
-@pytest.fixture
 def upload(aws, account):
     """Zips files into a bucket, and gives their place as a function or a layer names it."""
     s3, bucket = aws("s3"), f"code-{account}"
@@ -74,11 +70,11 @@ def function(runtime, code, **more):
     return {"Role": ROLE, "Handler": {"Type": "AWS::Lambda::Function", "Properties": properties}}
 
 
-def failure_of_create(cloudformation, resources):
+def failure_of_create(cfn, resources):
     body = senders.template(TOKEN, "hi", resources)
-    cloudformation.create_stack(StackName="a", TemplateBody=body, Capabilities=CAPABILITIES, DisableRollback=True)
-    assert senders.settled(cloudformation, "a")[0] == "CREATE_FAILED"
-    return senders.reasons(cloudformation, "a")
+    cfn.create_stack(StackName="a", TemplateBody=body, Capabilities=CAPABILITIES, DisableRollback=True)
+    assert status_of(cfn, "a") == "CREATE_FAILED"
+    return reasons(cfn, "a")
 
 
 @pytest.mark.parametrize(
@@ -86,8 +82,8 @@ def failure_of_create(cloudformation, resources):
     [(PYTHON, senders.CFNRESPONSE), (NODE, senders.CFN_RESPONSE), (NODE, AWAITED_CFN_RESPONSE)],
     ids=["python", "node", "async node"],
 )
-def test_inline_code_has_its_response_module(cloudformation, runtime, source):
-    senders.check_life_cycle(cloudformation, TOKEN, **function(runtime, {"ZipFile": source}))
+def test_inline_code_has_its_response_module(cfn, runtime, source):
+    senders.check_life_cycle(cfn, TOKEN, **function(runtime, {"ZipFile": source}))
 
 
 @pytest.mark.parametrize(
@@ -98,25 +94,25 @@ def test_inline_code_has_its_response_module(cloudformation, runtime, source):
     ],
     ids=["python", "node"],
 )
-def test_inline_code_has_its_layers_too(cloudformation, upload, runtime, source, path):
+def test_inline_code_has_its_layers_too(cfn, upload, runtime, source, path):
     layer = {"Type": "AWS::Lambda::LayerVersion", "Properties": {"Content": upload({path: ""})}}
     resources = function(runtime, {"ZipFile": source}, Layers=[{"Ref": "Layer"}])
-    senders.check_life_cycle(cloudformation, TOKEN, Layer=layer, **resources)
+    senders.check_life_cycle(cfn, TOKEN, Layer=layer, **resources)
 
 
-def test_crhelper(cloudformation, upload):
+def test_crhelper(cfn, upload):
     library = {str(path): path.read_text() for path in files("crhelper") if path.match("crhelper/*.py")}
     code = upload(library | {"index.py": senders.CRHELPER})
-    senders.check_life_cycle(cloudformation, TOKEN, **function(PYTHON, code))
+    senders.check_life_cycle(cfn, TOKEN, **function(PYTHON, code))
 
 
-def test_the_cdks_handlers(cloudformation, upload):
+def test_the_cdks_handlers(cfn, upload):
     resources = function(NODE, upload(senders.cdk_files()), Handler="entrypoint.handler")
-    senders.check_life_cycle(cloudformation, TOKEN, **resources)
+    senders.check_life_cycle(cfn, TOKEN, **resources)
 
 
-def test_cfnresponse_passes_on_a_reason(cloudformation):
-    assert "Out of stock" in failure_of_create(cloudformation, function(PYTHON, {"ZipFile": REFUSING}))
+def test_cfnresponse_passes_on_a_reason(cfn):
+    assert "Out of stock" in failure_of_create(cfn, function(PYTHON, {"ZipFile": REFUSING}))
 
 
 @pytest.mark.parametrize(
@@ -127,30 +123,30 @@ def test_cfnresponse_passes_on_a_reason(cloudformation):
     ],
     ids=["python", "node"],
 )
-def test_packaged_code_lacks_the_response_module(cloudformation, upload, runtime, contents):
-    assert "only to inline (ZipFile) code" in failure_of_create(cloudformation, function(runtime, upload(contents)))
+def test_packaged_code_lacks_the_response_module(cfn, upload, runtime, contents):
+    assert "only to inline (ZipFile) code" in failure_of_create(cfn, function(runtime, upload(contents)))
 
 
-def test_packaged_code_may_bring_its_own_response_module(cloudformation, upload):
+def test_packaged_code_may_bring_its_own_response_module(cfn, upload):
     own = (tool("cfn-response") / "node_modules/cfn-response/index.js").read_text()
     code = upload({"index.js": senders.CFN_RESPONSE, "node_modules/cfn-response/index.js": own})
-    senders.check_life_cycle(cloudformation, TOKEN, **function(NODE, code))
+    senders.check_life_cycle(cfn, TOKEN, **function(NODE, code))
 
 
-def test_a_macro_runs(aws, cloudformation):
+def test_a_macro_runs(aws, cfn):
     macro = {"Type": "AWS::CloudFormation::Macro", "Properties": {"Name": "Fill", "FunctionName": TOKEN}}
     body = json.dumps({"Resources": {"Macro": macro, **function(PYTHON, {"ZipFile": MACRO})}})
-    cloudformation.create_stack(StackName="macro", TemplateBody=body, Capabilities=CAPABILITIES)
-    assert senders.settled(cloudformation, "macro")[0] == "CREATE_COMPLETE"
+    cfn.create_stack(StackName="macro", TemplateBody=body, Capabilities=CAPABILITIES)
+    assert status_of(cfn, "macro") == "CREATE_COMPLETE"
 
     def create(name, value):
         parameter = {"Type": "AWS::SSM::Parameter", "Properties": {"Name": name, "Type": "String", "Value": value}}
         parameters = {"Word": {"Type": "String", "Default": "filled"}}
         body = json.dumps({"Transform": "Fill", "Parameters": parameters, "Resources": {"It": parameter}})
-        cloudformation.create_stack(StackName=name, TemplateBody=body, Capabilities=CAPABILITIES)
-        return senders.settled(cloudformation, name)[0]
+        cfn.create_stack(StackName=name, TemplateBody=body, Capabilities=CAPABILITIES)
+        return status_of(cfn, name)
 
     assert create("good", "PLACEHOLDER") == "CREATE_COMPLETE"
     assert aws("ssm").get_parameter(Name="good")["Parameter"]["Value"] == "FILLED"
     assert create("bad", "REFUSE") == "ROLLBACK_COMPLETE"
-    assert "Not this one" in senders.reasons(cloudformation, "bad")
+    assert "Not this one" in reasons(cfn, "bad")

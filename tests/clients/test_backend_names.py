@@ -5,8 +5,9 @@ import re
 
 import pytest
 from conftest import ACCOUNTS, ROOT
-from named_types import CASES, PARENTS, SURROUNDINGS, resource
+from named_types import CASES, PARENTS, SURROUNDINGS
 from real import Account
+from stacks import outputs_of, resource
 
 
 class Place(Account):
@@ -28,7 +29,7 @@ class Place(Account):
             request.url, request.headers["X-Amz-Target"] = self.server.url, "AmazonAthena.CreateWorkGroup"
 
     def surround(self):
-        self.values = {it["OutputKey"]: it["OutputValue"] for it in self.create("around", SURROUNDINGS)["Outputs"]}
+        self.values = outputs_of(self.create("around", SURROUNDINGS))
         self.other_values = self.values | {name: self.values[f"Other{name}"] for name in [*PARENTS, "Deployment"]}
 
     def make(self, case, name):

@@ -5,9 +5,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from botocore.config import Config
 from botocore.exceptions import ClientError
-from conftest import BINARY, SESSION, refused
+from conftest import BINARY, refused
 
 QUEUE = json.dumps({"Resources": {"Queue": {"Type": "AWS::SQS::Queue"}}})
 ERRORS = ["Throttling", "InternalFailure", "ServiceUnavailable", "ExpiredToken", "AccessDenied"]
@@ -67,14 +66,7 @@ def faults(server):
 
 
 def retrying(server, service, mode="standard"):
-    return SESSION.client(
-        service,
-        endpoint_url=server.url,
-        region_name="us-east-1",
-        aws_access_key_id="000000000000",
-        aws_secret_access_key="test",
-        config=Config(retries={"mode": mode, "total_max_attempts": 3}, proxies={}),
-    )
+    return server.client(service, retries={"mode": mode, "total_max_attempts": 3})
 
 
 def error_of(call, **arguments):

@@ -1,10 +1,9 @@
 """The CDK's own custom resources, as they are simulated, and what its image assets and `cdk gc` call."""
 
 import json
-import subprocess
 
 import pytest
-from conftest import BINARY, refused
+from conftest import assert_replays, refused
 from packages import pack
 
 TOKEN = {"Fn::Sub": "arn:aws:lambda:${AWS::Region}:${AWS::AccountId}:function:handler"}
@@ -137,10 +136,9 @@ def test_deployed_files_outlast_a_restart_and_replay(start, tmp_path):
     s3 = fill(server.client("s3"))
     server.client("cloudformation").create_stack(StackName="app", TemplateBody=json.dumps({"Resources": site("2.zip")}))
     assert files(s3) == TWO
-    server.process.terminate()
-    server.process.wait()
+    server.stop_cleanly()
     assert files(start("--data-dir", tmp_path / "data").client("s3")) == TWO
-    subprocess.run([BINARY, "replay", recording], check=True)
+    assert_replays(recording)
 
 
 def test_an_export_crosses_regions(aws, deploy):

@@ -1,11 +1,11 @@
 """`AWS::CloudFormation::StackSet` in a template."""
 
 import json
-import time
 
 import pytest
 from conftest import ACCOUNTS, refused
 from organization import EAST, NOTE, STACK_SETS, WEST, Organization, value, values
+from stacks import reasons, status_of
 
 AUTOMATIC = {"PermissionModel": "SERVICE_MANAGED", "AutoDeployment": {"Enabled": True}}
 
@@ -19,21 +19,6 @@ def fleet(*groups, **properties):
 def group(*accounts, regions=(EAST,), overrides=(), **targets):
     targets |= {"Accounts": accounts} if accounts else {}
     return {"DeploymentTargets": targets, "Regions": regions, "ParameterOverrides": overrides}
-
-
-def reasons(cfn):
-    return " ".join(
-        it.get("ResourceStatusReason", "") for it in cfn.describe_stack_events(StackName="app")["StackEvents"]
-    )
-
-
-def settled(cfn):
-    for _ in range(600):
-        stack = cfn.describe_stacks(StackName="app")["Stacks"][0]
-        if not stack["StackStatus"].endswith("IN_PROGRESS"):
-            break
-        time.sleep(0.05)
-    return stack["StackStatus"]
 
 
 @pytest.fixture
@@ -59,7 +44,7 @@ def test_the_set_is_created_updated_and_deleted(server, cfn, deploy, targets):
 def test_a_failed_instance_rolls_the_creation_back(server, cfn, deploy, targets):
     server.run("fault", "add", "--resource", "Note", "--on", "create", "--account", targets[1])
     assert deploy(fleet(group(*targets)))["StackStatus"] == "ROLLBACK_COMPLETE"
-    assert "status reason(s): [ResourceLogicalId:Note" in reasons(cfn)
+    assert "status reason(s): [ResourceLogicalId:Note" in reasons(cfn, "app")
     assert (values(server, targets[0]), cfn.list_stack_sets(Status="ACTIVE")["Summaries"]) == ([], [])
 
 
@@ -75,9 +60,9 @@ def test_a_preserved_failure_is_tried_again(server, cfn, targets):
     server.run("fault", "add", "--resource", "Note", "--on", "create", "--account", targets[1])
     request = {"StackName": "app", "DisableRollback": True}
     cfn.create_stack(TemplateBody=json.dumps({"Resources": fleet(group(*targets))}), **request)
-    assert settled(cfn) == "CREATE_FAILED"
+    assert status_of(cfn, "app") == "CREATE_FAILED"
     cfn.update_stack(TemplateBody=json.dumps({"Resources": fleet(group(targets[0]))}), **request)
-    assert (settled(cfn), [values(server, it) for it in targets]) == ("UPDATE_COMPLETE", [["one"], [], []])
+    assert (status_of(cfn, "app"), [values(server, it) for it in targets]) == ("UPDATE_COMPLETE", [["one"], [], []])
 
 
 def test_instances_from_the_api_stay_and_hold_the_set_up(server, cfn, deploy, targets):
@@ -85,15 +70,15 @@ def test_instances_from_the_api_stay_and_hold_the_set_up(server, cfn, deploy, ta
     cfn.create_stack_instances(StackSetName="fleet", Accounts=targets[:1], Regions=[EAST])
     deploy(fleet(group(targets[1]), Parameters=value("two")))
     cfn.delete_stack(StackName="app")
-    assert (settled(cfn), [values(server, it) for it in targets]) == ("DELETE_FAILED", [["two"], [], []])
-    assert "StackSet is not empty" in reasons(cfn)
+    assert (status_of(cfn, "app"), [values(server, it) for it in targets]) == ("DELETE_FAILED", [["two"], [], []])
+    assert "StackSet is not empty" in reasons(cfn, "app")
 
 
 def test_a_set_that_the_api_made_or_deleted_is_noticed(cfn, deploy):
     cfn.create_stack_set(StackSetName="taken", TemplateBody=NOTE)
     deploy(fleet())
     assert deploy(fleet(StackSetName="taken"))["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
-    assert "StackSet taken already exists" in reasons(cfn)
+    assert "StackSet taken already exists" in reasons(cfn, "app")
     assert len(cfn.list_stack_sets(Status="ACTIVE")["Summaries"]) == 2
     cfn.delete_stack_set(StackSetName="fleet")
     drift = cfn.detect_stack_resource_drift(StackName="app", LogicalResourceId="Fleet")["StackResourceDrift"]
@@ -102,7 +87,7 @@ def test_a_set_that_the_api_made_or_deleted_is_noticed(cfn, deploy):
 
 def test_a_large_set_takes_several_commits(cfn, deploy):
     deploy(fleet(group(*(next(ACCOUNTS) for _ in range(120)))))
-    assert settled(cfn) == "CREATE_COMPLETE"
+    assert status_of(cfn, "app") == "CREATE_COMPLETE"
     pages = cfn.get_paginator("list_stack_instances").paginate(StackSetName="fleet")
     assert [it["Status"] for page in pages for it in page["Summaries"]] == ["CURRENT"] * 120
 
@@ -117,7 +102,7 @@ def test_a_step_waits_for_its_set_across_a_restart(start, tmp_path, targets):
     server.stop()
     server = start(*flags)
     server.run("clock", "advance", "2h")
-    assert settled(server.client("cloudformation")) == "CREATE_COMPLETE"
+    assert status_of(server.client("cloudformation"), "app") == "CREATE_COMPLETE"
 
 
 def test_the_template_may_come_from_another_s3(start, server, aws, account, targets):
@@ -127,7 +112,7 @@ def test_the_template_may_come_from_another_s3(start, server, aws, account, targ
     cfn = other.client("cloudformation", account)
     resources = fleet(group(targets[0]), TemplateURL=f"https://sets-{account}.s3.amazonaws.com/note")
     cfn.create_stack(StackName="app", TemplateBody=json.dumps({"Resources": resources}))
-    assert (settled(cfn), values(other, targets[0])) == ("CREATE_COMPLETE", ["one"])
+    assert (status_of(cfn, "app"), values(other, targets[0])) == ("CREATE_COMPLETE", ["one"])
 
 
 def test_units_follow_the_template(server, account, deploy):
@@ -148,7 +133,7 @@ def test_a_delegated_administrators_template_makes_the_set_in_the_management_acc
     for caller, status in [(org.loose, "ROLLBACK_COMPLETE"), (org.trial, "CREATE_COMPLETE")]:
         cfn = server.client("cloudformation", caller)
         cfn.create_stack(StackName="app", TemplateBody=json.dumps({"Resources": resources}))
-        assert settled(cfn) == status
+        assert status_of(cfn, "app") == status
     assert org.deployed() == {org.live, org.deep}
 
 
@@ -163,7 +148,7 @@ def test_a_deleted_unit_is_not_assumed(server, account, cfn, deploy):
     gone = org.unit("gone", org.root)
     org.api.delete_organizational_unit(OrganizationalUnitId=gone)
     assert deploy(fleet(group(OrganizationalUnitIds=[gone]), **AUTOMATIC))["StackStatus"] == "ROLLBACK_COMPLETE"
-    assert f"OrganizationalUnit {gone} not found" in reasons(cfn)
+    assert f"OrganizationalUnit {gone} not found" in reasons(cfn, "app")
     with refused("StackSetNotFoundException"):
         org.instances()
 

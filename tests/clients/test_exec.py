@@ -6,11 +6,10 @@ import pty
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
-from conftest import BINARY
+from conftest import BINARY, is_running
+from stacks import eventually
 
 DEPLOY = """
 import boto3, sys
@@ -25,15 +24,6 @@ def queue(name):
 
 def cumulog(*arguments, **environment):
     return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, env=os.environ | environment)
-
-
-def is_running(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    for _ in range(600):
-        if not stat.exists() or stat.read_text().rpartition(")")[2].split()[0] == "Z":
-            return False
-        time.sleep(0.05)
-    return True
 
 
 @pytest.fixture
@@ -81,7 +71,7 @@ def test_it_exits_as_its_command_does(command, status):
 def test_no_process_is_left_behind():
     left = cumulog("exec", "--", "sh", "-c", "trap '' TERM; sleep 300 & echo $!")
     assert left.returncode == 0
-    assert not is_running(int(left.stdout))
+    assert eventually(lambda: not is_running(int(left.stdout)))
 
 
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP"])

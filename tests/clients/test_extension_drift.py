@@ -4,13 +4,10 @@ import json
 
 from conftest import ACCOUNTS
 from organization import NOTE, Organization, value, values
-from packages import HOOK, HOOK_SCHEMA, SCHEMA, WIDGET
+from packages import HOOK, SCHEMA, WIDGET
+from stacks import own
 
 ROLE = "arn:aws:iam::000000000000:role/hooks"
-
-
-def resource(name, **properties):
-    return {"Type": f"AWS::CloudFormation::{name}", "Properties": properties}
 
 
 def configuration(**settings):
@@ -46,7 +43,7 @@ def test_a_new_configuration_of_a_guard_hook(aws, deploy):
     cfn, name = aws("cloudformation"), "Team::Policy::Queues"
     settings = {"HookStatus": "ENABLED", "FailureMode": "FAIL", "TargetOperations": ["CLOUD_CONTROL"]}
     location = {"Uri": "s3://policies/one.guard"}
-    deploy({"Hook": resource("GuardHook", Alias=name, ExecutionRole=ROLE, RuleLocation=location, **settings)})
+    deploy({"Hook": own("GuardHook", Alias=name, ExecutionRole=ROLE, RuleLocation=location, **settings)})
     same = configuration(Properties={"ruleLocation": {"uri": location["Uri"]}})
     cfn.set_type_configuration(Type="HOOK", TypeName=name, Configuration=same)
     assert drifted(cfn) == set()
@@ -62,8 +59,8 @@ def test_a_new_configuration_of_a_guard_hook(aws, deploy):
 
 def test_a_new_configuration_of_a_registered_hook(server, registry, deploy):
     cfn = registry.cfn
-    registry.version("HOOK", HOOK, {"schema.json": HOOK_SCHEMA})
-    deploy({"Config": resource("HookTypeConfig", TypeName=HOOK, Configuration=configuration())})
+    registry.hook()
+    deploy({"Config": own("HookTypeConfig", TypeName=HOOK, Configuration=configuration())})
     position = str(server.commit())
     cfn.set_type_configuration(Type="HOOK", TypeName=HOOK, Configuration=configuration(Properties={"Limit": 9876543}))
     assert drifted(cfn) == {"Configuration"}
@@ -81,8 +78,8 @@ def test_a_new_default_version_and_a_new_policy(server, account, registry, deplo
         allowed = {"Effect": "Allow", "Action": "cloudformation:DescribeType", "Resource": arn}
         return {"Version": "2012-10-17", "Statement": [allowed | {"Principal": {"AWS": user}}]}
 
-    shared = resource("TypePolicy", TypeArn=arn, PolicyDocument=policy("111111111111"))
-    deploy({"Default": resource("ResourceDefaultVersion", TypeVersionArn=first), "Shared": shared})
+    shared = own("TypePolicy", TypeArn=arn, PolicyDocument=policy("111111111111"))
+    deploy({"Default": own("ResourceDefaultVersion", TypeVersionArn=first), "Shared": shared})
     cfn.set_type_default_version(Arn=second)
     cfn.put_type_policy(Type="RESOURCE", TypeName=WIDGET, PolicyDocument=json.dumps(policy("222222222222")))
     assert drifted(cfn) == {"TypeVersionArn", "PolicyDocument"}
@@ -96,7 +93,7 @@ def test_an_update_of_a_declared_stack_set(server, aws, deploy):
     cfn, target = aws("cloudformation"), next(ACCOUNTS)
     groups = [{"DeploymentTargets": {"Accounts": [target]}, "Regions": ["us-east-1"]}]
     given = {"TemplateBody": NOTE, "Description": "ours", "Parameters": value("one"), "StackInstancesGroup": groups}
-    deploy({"Fleet": resource("StackSet", StackSetName="fleet", PermissionModel="SELF_MANAGED", **given)})
+    deploy({"Fleet": own("StackSet", StackSetName="fleet", PermissionModel="SELF_MANAGED", **given)})
     cfn.update_stack_set(StackSetName="fleet", UsePreviousTemplate=True, Parameters=value("one"))
     assert drifted(cfn) == set()
     cfn.update_stack_set(

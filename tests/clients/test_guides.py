@@ -7,9 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BINARY
-
-ROOT = Path(__file__).parents[2]
+from conftest import BINARY, ROOT
 
 
 @pytest.mark.skipif(not shutil.which("aws") and not os.environ.get("CI"), reason="needs the AWS CLI")

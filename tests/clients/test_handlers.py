@@ -8,7 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from senders import reasons, settled
+from senders import outcome
+from stacks import reasons, settled, status_of
 
 TOKEN = "arn:aws:lambda:us-east-1:000000000000:function:provider"
 MACRO = {"Type": "AWS::CloudFormation::Macro", "Properties": {"Name": "Fill", "FunctionName": TOKEN}}
@@ -45,19 +46,19 @@ def thing(**properties):
 def test_a_resource_is_created_updated_replaced_and_deleted(server, handler):
     cloudformation = server.client("cloudformation")
     stack = cloudformation.create_stack(StackName="a", TemplateBody=thing(Text="hi", On=True, Mood="slow"))["StackId"]
-    assert settled(cloudformation) == ("CREATE_COMPLETE", {"Id": "one", "Shout": "HI"})
+    assert outcome(cloudformation, "a") == ("CREATE_COMPLETE", {"Id": "one", "Shout": "HI"})
     create = handler.next_request()
     assert (create["function"], create["RequestType"], create["StackId"]) == ("provider", "Create", stack)
     assert create["ResourceProperties"]["On"] == "true"
 
     cloudformation.update_stack(StackName="a", TemplateBody=thing(Text="ho"))
-    assert settled(cloudformation) == ("UPDATE_COMPLETE", {"Id": "one", "Shout": "HO"})
+    assert outcome(cloudformation, "a") == ("UPDATE_COMPLETE", {"Id": "one", "Shout": "HO"})
     assert handler.next_request()["OldResourceProperties"]["Text"] == "hi"
 
     cloudformation.update_stack(StackName="a", TemplateBody=thing(Id="two"))
-    assert settled(cloudformation)[1]["Id"] == "two"
+    assert outcome(cloudformation, "a")[1]["Id"] == "two"
     cloudformation.delete_stack(StackName="a")
-    assert settled(cloudformation, stack)[0] == "DELETE_COMPLETE"
+    assert status_of(cloudformation, stack) == "DELETE_COMPLETE"
     requests = [handler.next_request() for _ in range(3)]
     sent = [(request["RequestType"], request["PhysicalResourceId"]) for request in requests]
     assert sent == [("Update", "one"), ("Delete", "one"), ("Delete", "two")]
@@ -66,9 +67,9 @@ def test_a_resource_is_created_updated_replaced_and_deleted(server, handler):
 def test_a_failed_update_is_rolled_back_through_the_handler(server, handler):
     cloudformation = server.client("cloudformation")
     cloudformation.create_stack(StackName="a", TemplateBody=thing(Text="old"))
-    settled(cloudformation)
+    settled(cloudformation, "a")
     cloudformation.update_stack(StackName="a", TemplateBody=thing(Text="new", Mood="fail"))
-    assert settled(cloudformation) == ("UPDATE_ROLLBACK_COMPLETE", {"Id": "one", "Shout": "OLD"})
+    assert outcome(cloudformation, "a") == ("UPDATE_ROLLBACK_COMPLETE", {"Id": "one", "Shout": "OLD"})
     rollback = [handler.next_request() for _ in range(3)][-1]
     assert (rollback["OldResourceProperties"]["Text"], rollback["ResourceProperties"]["Text"]) == ("new", "old")
 
@@ -87,8 +88,8 @@ def test_a_bad_handler_fails_its_resource(server, mood, reason):
     cloudformation = server.client("cloudformation")
     timeout = {"ServiceTimeout": 1} if mood == "silent" else {}
     cloudformation.create_stack(StackName="a", TemplateBody=thing(Mood=mood, **timeout))
-    assert settled(cloudformation)[0] == "ROLLBACK_COMPLETE"
-    assert reason in reasons(cloudformation)
+    assert status_of(cloudformation, "a") == "ROLLBACK_COMPLETE"
+    assert reason in reasons(cloudformation, "a")
 
 
 @pytest.mark.parametrize(
@@ -102,8 +103,8 @@ def test_a_bad_handler_fails_its_resource(server, mood, reason):
 def test_a_create_that_gives_no_id_is_followed_by_a_delete(server, handler, properties, creates, reason):
     cloudformation = server.client("cloudformation")
     cloudformation.create_stack(StackName="a", TemplateBody=thing(**properties))
-    assert settled(cloudformation)[0] == "ROLLBACK_COMPLETE"
-    assert reason in reasons(cloudformation)
+    assert status_of(cloudformation, "a") == "ROLLBACK_COMPLETE"
+    assert reason in reasons(cloudformation, "a")
     assert server.http("GET", "/_cumulog/log")[2].count(b'"CallRequested"') == creates + 1
     requests = [handler.next_request() for _ in range(creates + 1)]
     assert [request["RequestType"] for request in requests] == ["Create"] * creates + ["Delete"]
@@ -116,8 +117,8 @@ def test_a_cancelled_create_is_followed_by_a_delete(server, handler):
     other = {"ServiceToken": TOKEN, "Id": "other", "Mood": "fail"}
     template["Resources"]["Other"] = {"Type": "Custom::Thing", "Properties": other}
     cloudformation.create_stack(StackName="a", TemplateBody=json.dumps(template))
-    assert settled(cloudformation)[0] == "ROLLBACK_COMPLETE"
-    assert "Resource creation cancelled" in reasons(cloudformation)
+    assert status_of(cloudformation, "a") == "ROLLBACK_COMPLETE"
+    assert "Resource creation cancelled" in reasons(cloudformation, "a")
     assert server.http("GET", "/_cumulog/log")[2].count(b'"CallRequested"') == 4
     sent = {(it["RequestType"], it["LogicalResourceId"]) for it in (handler.next_request() for _ in range(4))}
     assert ("Delete", "Thing") in sent
@@ -126,7 +127,7 @@ def test_a_cancelled_create_is_followed_by_a_delete(server, handler):
 def test_a_throttled_or_failed_call_is_tried_again_with_the_same_event(server, handler):
     cloudformation = server.client("cloudformation")
     cloudformation.create_stack(StackName="a", TemplateBody=thing(Troubles=["429", "error"]))
-    assert settled(cloudformation)[0] == "CREATE_COMPLETE"
+    assert status_of(cloudformation, "a") == "CREATE_COMPLETE"
     assert handler.next_request() == handler.next_request() == handler.next_request()
 
 
@@ -134,9 +135,9 @@ def test_a_delete_may_answer_with_another_id(server):
     cloudformation = server.client("cloudformation")
     template = thing(ReplyTo="Delete", Reply={"PhysicalResourceId": "a later log stream"})
     stack = cloudformation.create_stack(StackName="a", TemplateBody=template)["StackId"]
-    settled(cloudformation)
+    settled(cloudformation, "a")
     cloudformation.delete_stack(StackName="a")
-    assert settled(cloudformation, stack)[0] == "DELETE_COMPLETE"
+    assert status_of(cloudformation, stack) == "DELETE_COMPLETE"
 
 
 def test_a_function_of_another_account_is_invoked_as_that_account(server, handler):
@@ -147,7 +148,7 @@ def test_a_function_of_another_account_is_invoked_as_that_account(server, handle
 def test_only_the_cdks_own_handlers_are_simulated_where_the_endpoint_lacks_them(server):
     cloudformation, missing = server.client("cloudformation"), TOKEN.replace("provider", "missing")
     cloudformation.create_stack(StackName="mine", TemplateBody=thing(ServiceToken=missing))
-    assert settled(cloudformation, "mine")[0] == "ROLLBACK_COMPLETE"
+    assert status_of(cloudformation, "mine") == "ROLLBACK_COMPLETE"
     assert "answered 404" in reasons(cloudformation, "mine")
 
     emptier = {"ServiceToken": missing, "BucketName": {"Ref": "Bucket"}}
@@ -156,10 +157,10 @@ def test_only_the_cdks_own_handlers_are_simulated_where_the_endpoint_lacks_them(
         "Emptier": {"Type": "Custom::S3AutoDeleteObjects", "Properties": emptier},
     }
     stack = cloudformation.create_stack(StackName="a", TemplateBody=json.dumps({"Resources": resources}))["StackId"]
-    assert settled(cloudformation)[0] == "CREATE_COMPLETE"
+    assert status_of(cloudformation, "a") == "CREATE_COMPLETE"
     server.client("s3").put_object(Bucket="files", Key="key", Body=b"x")
     cloudformation.delete_stack(StackName="a")
-    assert settled(cloudformation, stack)[0] == "DELETE_COMPLETE"
+    assert status_of(cloudformation, stack) == "DELETE_COMPLETE"
 
 
 def test_no_echo_data_is_masked_in_events(server):
@@ -168,7 +169,7 @@ def test_no_echo_data_is_masked_in_events(server):
     reader = {"Type": "AWS::SNS::Topic", "Properties": {"DisplayName": {"Fn::GetAtt": "Thing.Shout"}}}
     template["Resources"]["Reader"] = reader
     cloudformation.create_stack(StackName="a", TemplateBody=json.dumps(template))
-    settled(cloudformation)
+    settled(cloudformation, "a")
     event = cloudformation.describe_stack_events(StackName="a")["StackEvents"][1]
     assert event["ResourceProperties"] == '{"DisplayName":"****"}'
 
@@ -187,7 +188,7 @@ def test_an_unanswered_call_is_sent_again_after_a_kill(start, handler, tmp_path)
     echoed = {key: second[key] for key in ("StackId", "RequestId", "LogicalResourceId")}
     reply = json.dumps(echoed | {"Status": "SUCCESS", "PhysicalResourceId": "one", "Data": {"Shout": "!"}})
     assert [server.http("PUT", urlsplit(it["ResponseURL"]).path, reply)[0] for it in (first, second)] == [404, 200]
-    assert settled(server.client("cloudformation"))[0] == "CREATE_COMPLETE"
+    assert status_of(server.client("cloudformation"), "a") == "CREATE_COMPLETE"
 
 
 def with_macros(text):
@@ -203,7 +204,7 @@ def test_macros_run_deepest_first(server):
     assert "No transform named 000000000000::Fill found." in reasons(cloudformation, "early")
     cloudformation.create_stack(StackName="macro", TemplateBody=json.dumps({"Resources": {"Macro": MACRO}}))
     cloudformation.create_stack(StackName="a", **with_macros("PLACEHOLDER"))
-    assert settled(cloudformation) == ("CREATE_COMPLETE", {"Inner": "inner", "Top": "top"})
+    assert outcome(cloudformation, "a") == ("CREATE_COMPLETE", {"Inner": "inner", "Top": "top"})
     cloudformation.create_stack(StackName="b", **with_macros("REFUSE"))
     assert "Transform 000000000000::Fill failed with: no" in reasons(cloudformation, "b")
 
@@ -212,7 +213,7 @@ def test_without_the_flag_resources_are_simulated_and_macros_fail(start):
     server = start()
     cloudformation = server.client("cloudformation")
     cloudformation.create_stack(StackName="a", TemplateBody=thing())
-    assert settled(cloudformation)[1]["Shout"] == "simulated-Shout"
+    assert outcome(cloudformation, "a")[1]["Shout"] == "simulated-Shout"
     assert b"CustomResourceSimulated" in server.http("GET", "/_cumulog/log")[2]
     cloudformation.create_stack(StackName="macro", TemplateBody=json.dumps({"Resources": {"Macro": MACRO}}))
     cloudformation.create_stack(StackName="b", **with_macros("x"))

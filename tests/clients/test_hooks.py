@@ -6,13 +6,13 @@ import json
 import subprocess
 import tarfile
 import threading
-import time
 from http.server import ThreadingHTTPServer
 
 import pytest
-from conftest import BINARY, refused
+from conftest import BINARY, assert_replays, refused
 from mocks import DIRECT, Mock, serving
 from packages import pack
+from stacks import eventually, status_of
 
 ROLE = "arn:aws:iam::000000000000:role/hooks"
 NAME = "Team::Policy::Queues"
@@ -70,14 +70,14 @@ class Team:
         return self.settled(arn)
 
     def settled(self, name="app"):
-        return eventually(lambda: self.cfn.describe_stacks(StackName=name)["Stacks"][0]["StackStatus"])
+        return status_of(self.cfn, name)
 
     def propose(self, resources, kind="CREATE", name="next", **more):
         body = json.dumps({"Resources": resources})
         made = self.cfn.create_change_set(
             StackName="app", ChangeSetName=name, ChangeSetType=kind, TemplateBody=body, **more
         )
-        eventually(lambda: self.cfn.describe_change_set(ChangeSetName=made["Id"])["Status"])
+        ended(lambda: self.cfn.describe_change_set(ChangeSetName=made["Id"])["Status"])
         return self.cfn.describe_change_set(ChangeSetName=made["Id"])
 
     def events(self, name="app"):
@@ -93,12 +93,8 @@ class Team:
         return self.server.run("why", self.cfn.describe_stacks(StackName=name)["Stacks"][0]["StackId"])
 
 
-def eventually(status):
-    for _ in range(3000):
-        if not (now := status()).endswith("IN_PROGRESS"):
-            return now
-        time.sleep(0.03)
-    raise AssertionError("it never settled")
+def ended(status):
+    return eventually(lambda: not (now := status()).endswith("IN_PROGRESS") and now)
 
 
 @pytest.fixture
@@ -595,7 +591,7 @@ def test_hooks_that_wait_outlast_a_restart(start, function, tmp_path):
     team.server.stop()
     release.set()
     team = Team(start(*flags), team.account)
-    assert eventually(lambda: team.cfn.describe_change_set(ChangeSetName=made["Id"])["Status"]) == "CREATE_COMPLETE"
+    assert ended(lambda: team.cfn.describe_change_set(ChangeSetName=made["Id"])["Status"]) == "CREATE_COMPLETE"
     assert len(function.events) == 2 and len(team.results()) == 1
 
 
@@ -609,9 +605,8 @@ def test_a_recording_replays_and_check_names_the_hook(start, tmp_path):
     assert len(team.results()) == 3
     checked = subprocess.run([BINARY, "check", position, "--endpoint", team.server.url], capture_output=True, text=True)
     assert checked.returncode == 1 and checked.stdout.count(f"Hook {NAME} failed") == 2
-    team.server.process.terminate()
-    team.server.process.wait()
-    subprocess.run([BINARY, "replay", tmp_path / "session.jsonl"], check=True)
+    team.server.stop_cleanly()
+    assert_replays(tmp_path / "session.jsonl")
 
 
 def test_rules_come_from_the_s3_endpoint(team, start):
@@ -640,7 +635,7 @@ def test_the_queued_calls_of_a_cancelled_update_are_not_made(start, account):
         team.cfn.update_stack(StackName="app", TemplateBody=body)
         team.cfn.cancel_update_stack(StackName="app")
         release.set()
-        eventually(lambda: max(it["Status"] for it in team.results()))
+        ended(lambda: max(it["Status"] for it in team.results()))
     reasons = [it["HookStatusReason"] for it in team.results()]
     assert (len(fetched), sum("was not run" in reason for reason in reasons)) == (4, 16)
     assert team.settled() == "UPDATE_ROLLBACK_COMPLETE"

@@ -2,14 +2,7 @@
 
 import pytest
 from conftest import refused
-
-
-def resource(type_name, **properties):
-    return {"Type": f"AWS::{type_name}", "Properties": properties}
-
-
-def ref(name):
-    return {"Ref": name}
+from stacks import outputs_of, ref, resource
 
 
 def where(**filters):
@@ -41,7 +34,7 @@ def ids(deploy):
     def ids(resources):
         stack = deploy(resources, Outputs={name: {"Value": ref(name)} for name in resources})
         assert stack["StackStatus"] in ("CREATE_COMPLETE", "UPDATE_COMPLETE")
-        return {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
+        return outputs_of(stack)
 
     return ids
 
@@ -60,7 +53,7 @@ Outputs:
 """
     cloudformation, ec2 = aws("cloudformation", region=region), aws("ec2", region=region)
     cloudformation.create_stack(StackName="app", TemplateBody=template)
-    outputs = {it["OutputKey"]: it["OutputValue"] for it in cloudformation.describe_stacks()["Stacks"][0]["Outputs"]}
+    outputs = outputs_of(cloudformation.describe_stacks()["Stacks"][0])
     zones = ec2.describe_availability_zones(**where(state="available"))["AvailabilityZones"]
     assert [zone["ZoneName"] for zone in zones] == outputs["Zones"].split(",")
     assert ec2.describe_availability_zones(ZoneIds=[outputs["Second"]])["AvailabilityZones"] == [zones[1]]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import refused
+from stacks import outputs_of
 
 QUEUES, OUTER = "Acme::Shop::Queues::MODULE", "Acme::Shop::Outer::MODULE"
 # As an editor on Windows saves it.
@@ -14,10 +15,6 @@ TOPIC = {"Type": "AWS::SNS::Topic"}
 
 def module(type_name=QUEUES, **properties):
     return {"Type": type_name, "Properties": {"Name": "jobs"} | properties}
-
-
-def values(stack):
-    return {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
 
 
 def resources_of(cfn):
@@ -43,7 +40,7 @@ Outputs:
     registry.module(QUEUES, FRAGMENT)
     assert "Capabilities" not in cfn.validate_template(TemplateBody=body)
     cfn.create_stack(StackName="app", TemplateBody=body)
-    shown, name = values(cfn.describe_stacks()["Stacks"][0]), "outer-jobs-b-us-east-1"
+    shown, name = outputs_of(cfn.describe_stacks()["Stacks"][0]), "outer-jobs-b-us-east-1"
     assert shown["Dotted"] == shown["Joined"]
     assert (shown["Inside"], shown["JobsName"]) == (name, name + " ${Name}")
     assert resources_of(cfn) == {"JobsMain": info, "Topic": None}
@@ -63,7 +60,7 @@ def test_a_module_hands_down_its_condition_policies_and_dependencies(registry, d
         "First": TOPIC,
     }
     stack = deploy(resources, Conditions={"Yes": {"Fn::Equals": [1, 1]}, "No": {"Fn::Equals": [1, 2]}})
-    assert list(values(stack)) == ["JobsName"]
+    assert list(outputs_of(stack)) == ["JobsName"]
     registry.cfn.delete_stack(StackName="app")
     events = registry.cfn.describe_stack_events(StackName=stack["StackId"])["StackEvents"][::-1]
 
@@ -80,7 +77,7 @@ def test_modules_nest_three_deep_and_follow_transforms(registry, deploy):
     registry.module(OUTER, json.dumps({"Parameters": {"Name": {"Type": "String"}}, "Resources": inner}))
     name = {"Name": {"Value": {"Fn::GetAtt": ["Top.Inner.Main", "QueueName"]}}}
     stack = deploy({"Top": module(OUTER, Name="deep")}, Outputs=name, Transform="AWS::LanguageExtensions")
-    assert values(stack)["Name"] == "deep-b-us-east-1"
+    assert outputs_of(stack)["Name"] == "deep-b-us-east-1"
     info = {"TypeHierarchy": f"{QUEUES}/{OUTER}", "LogicalIdHierarchy": "Inner/Top"}
     assert resources_of(registry.cfn)["TopInnerMain"] == info
 

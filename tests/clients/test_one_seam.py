@@ -4,7 +4,7 @@ import json
 
 import pytest
 from conftest import refused
-from senders import reasons
+from stacks import reasons
 
 
 def policy(bucket):

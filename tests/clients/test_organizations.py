@@ -3,6 +3,7 @@
 import pytest
 from conftest import ACCOUNTS, refused
 from organization import STACK_SETS, Organization
+from stacks import outputs_of
 
 
 @pytest.fixture
@@ -117,7 +118,7 @@ def test_a_template_makes_what_the_api_shows_and_a_move_is_drift(aws, deploy):
         "Member": {"Type": "AWS::Organizations::Account", "Properties": member},
     }
     stack = deploy(resources, Outputs={name: {"Value": {"Ref": name}} for name in resources})
-    made, api = {it["OutputKey"]: it["OutputValue"] for it in stack["Outputs"]}, aws("organizations")
+    made, api = outputs_of(stack), aws("organizations")
     assert api.describe_organization()["Organization"]["Id"] == made["Org"]
     root = api.list_roots()["Roots"][0]["Id"]
     api.move_account(AccountId=made["Member"], SourceParentId=made["Unit"], DestinationParentId=root)

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from conftest import BINARY, Server, refused
+from stacks import outputs_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("aws") and not os.environ.get("CI"), reason="needs the AWS CLI")
 
@@ -237,7 +238,7 @@ def test_a_real_change_is_still_seen(copy):
 def test_attributes_are_real_where_they_can_be_known(source, copy):
     more = "  Arn: {Value: !GetAtt Jobs.Arn}\n  Again: {Value: !Sub 'x${Api.RootResourceId}'}\n"
     update(copy, "base", TemplateBody=BASE + more)
-    outputs = {it["OutputKey"]: it["OutputValue"] for it in stacks(copy)["base"]["Outputs"]}
+    outputs = outputs_of(stacks(copy)["base"])
     queue = physical_ids(source, "base")["Jobs"].rsplit("/", 1)[1]
     assert outputs["Arn"] == f"arn:aws-cn:sqs:{REGION}:{ACCOUNT}:{queue}"
     assert outputs["Again"] == "x" + outputs["Root"]

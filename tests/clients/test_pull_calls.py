@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BINARY
+from conftest import BINARY, ROOT
 
 ACCOUNT = "123456789012"
 QUEUE = {"Resources": {"It": {"Type": "AWS::SQS::Queue"}}}
@@ -116,7 +116,7 @@ def test_it_makes_only_the_calls_that_the_documented_policy_allows_and_reads_no_
     fake.answer("get-parameters", says={"Parameters": found})
     assert "the SSM parameter /turned could not be read, and is simulated" in fake.pull("--stack", "app")
 
-    page = (Path(__file__).parents[2] / "docs/pull.md").read_text()
+    page = (ROOT / "docs/pull.md").read_text()
     allowed = json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])["Statement"][0]["Action"]
     made = {f"{service}:{action.title().replace('-', '')}" for service, action, *_ in fake.calls()}
     assert made == {*allowed, "sts:GetCallerIdentity"} - {"cloudformation:ListStacks"}

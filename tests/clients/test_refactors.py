@@ -4,18 +4,13 @@ import json
 import subprocess
 
 import pytest
-from conftest import BINARY, refused
+import real
+from conftest import BINARY, assert_replays, refused
+from stacks import template
 
 TOPIC = {"Type": "AWS::SNS::Topic"}
 QUEUE = {"Type": "AWS::SQS::Queue"}
-TABLE = {
-    "Type": "AWS::DynamoDB::Table",
-    "Properties": {
-        "BillingMode": "PAY_PER_REQUEST",
-        "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
-        "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
-    },
-}
+TABLE = {"Type": "AWS::DynamoDB::Table", "Properties": real.TABLE}
 
 
 def topic(title):
@@ -28,10 +23,6 @@ def setting(value):
 
 def exported(name, value):
     return {"Out": {"Value": value, "Export": {"Name": name}}}
-
-
-def template(resources, **sections):
-    return json.dumps({"Resources": resources, **sections})
 
 
 def mapping(source, destination):
@@ -425,9 +416,8 @@ def test_history_shows_a_move_and_survives_restarts(start, tmp_path):
     pages = "/_cumulog/ui/stacks/" + stacks.describe("data")["StackId"].split("/")[-1]
     assert b"Resource moved from app/Table." in server.http("GET", pages + "/events")[2]
     assert b"/Table \xe2\x86\x92 " in server.http("GET", pages + "/refactors")[2]
-    server.process.terminate()
-    server.process.wait()
-    subprocess.run([BINARY, "replay", recording], check=True, capture_output=True)
+    server.stop_cleanly()
+    assert_replays(recording)
 
     for _ in ("from the log", "from baselines"):
         server = start("--data-dir", data)

@@ -5,6 +5,7 @@ import json
 import pytest
 from conftest import refused
 from packages import HANDLERS, HOOK, HOOK_SCHEMA, SCHEMA, WIDGET, Registry
+from stacks import outputs_of, own
 
 NAMED = {"Type": "RESOURCE", "TypeName": WIDGET}
 
@@ -13,16 +14,8 @@ def widget(**properties):
     return {"It": {"Type": WIDGET, "Properties": {"Size": "S"} | properties}}
 
 
-def own(kind, **properties):
-    return {"Type": f"AWS::CloudFormation::{kind}", "Properties": properties}
-
-
 def outputs(**values):
     return {"Outputs": {key: {"Value": value} for key, value in values.items()}}
-
-
-def values(stack):
-    return {output["OutputKey"]: output["OutputValue"] for output in stack["Outputs"]}
 
 
 def test_a_resource_follows_its_schema(registry, deploy, aws, account):
@@ -31,7 +24,7 @@ def test_a_resource_follows_its_schema(registry, deploy, aws, account):
     caught.match("Unrecognized resource types")
     registry.widget()
     shown = outputs(Id={"Ref": "It"}, Arn={"Fn::GetAtt": "It.Arn"}, Port={"Fn::GetAtt": "It.Endpoint.port"})
-    first = values(deploy(widget(Name="one", Token="hidden", Part={"Count": 2}), **shown))
+    first = outputs_of(deploy(widget(Name="one", Token="hidden", Part={"Count": 2}), **shown))
     assert first["Id"] == "one"
     assert first["Arn"].startswith(f"arn:aws:shop:us-east-1:{account}:")
     assert first["Port"].isdigit()
@@ -39,10 +32,10 @@ def test_a_resource_follows_its_schema(registry, deploy, aws, account):
     expected = {"Name": "one", "Size": "S", "Part": {"Count": 2}, "Arn": first["Arn"]}
     assert json.loads(model) == expected | {"Endpoint": {"port": int(first["Port"])}}
 
-    assert values(deploy(widget(Name="one", Size="L"), **shown)) == first
+    assert outputs_of(deploy(widget(Name="one", Size="L"), **shown)) == first
     assert deploy(widget(Name="one", Zone="a"), **shown)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
     assert "custom-named resource" in registry.reasons()
-    generated = values(deploy(widget(), **shown))
+    generated = outputs_of(deploy(widget(), **shown))
     assert generated["Id"].startswith("app-It-")
     assert generated["Arn"] != first["Arn"]
 
@@ -96,9 +89,9 @@ def test_the_default_version_decides_and_a_deregistered_type_can_only_go(registr
     cfn, first = registry.cfn, registry.widget()
     immutable = registry.widget(handlers={key: it for key, it in HANDLERS.items() if key != "update"})
     shown = outputs(Id={"Ref": "It"})
-    before = values(deploy(widget(), **shown))
+    before = outputs_of(deploy(widget(), **shown))
     cfn.set_type_default_version(Arn=immutable)
-    assert values(deploy(widget(Size="L"), **shown)) != before
+    assert outputs_of(deploy(widget(Size="L"), **shown)) != before
     cfn.deregister_type(Arn=first)
     cfn.deregister_type(**NAMED)
     with refused("ValidationError"):
@@ -121,7 +114,7 @@ def test_an_id_that_is_made_of_a_secret_is_masked(registry, deploy, server):
     registry.widget()
     secret = {"Secret": {"Type": "String", "NoEcho": True, "Default": "swordfishsoup"}}
     stack = deploy(widget(Name={"Ref": "Secret"}), Parameters=secret, **outputs(Id={"Ref": "It"}))
-    assert values(stack) == {"Id": "swordfishsoup"}
+    assert outputs_of(stack) == {"Id": "swordfishsoup"}
     for tab in ("", "/events", "/outputs"):
         status, _, page = server.http("GET", f"/_cumulog/ui/stacks/{stack['StackId'].split('/')[-1]}{tab}")
         assert status == 200
@@ -144,7 +137,7 @@ def test_a_stack_registers_versions_and_a_nested_stack_uses_them(registry, deplo
         return deploy(resources, **outputs(Arn={"Ref": "Version"}, Id={"Fn::GetAtt": "Version.VersionId"}))
 
     for number, description in enumerate(["One", "Two"], 1):
-        shown = values(release(SCHEMA | {"description": description}))
+        shown = outputs_of(release(SCHEMA | {"description": description}))
         described = cfn.describe_type(**NAMED)
         assert (described["Description"], described["Arn"], shown["Id"]) == (description, shown["Arn"], f"{number:08}")
         assert len(cfn.list_type_versions(**NAMED)["TypeVersionSummaries"]) == 1
@@ -165,7 +158,7 @@ def test_a_stack_registers_and_configures_a_hook(registry, deploy):
     }
     configured = {"Config": own("HookTypeConfig", TypeArn={"Fn::GetAtt": "Version.TypeArn"}, Configuration=text)}
     identifier = {
-        "TypeConfigurationArn": values(deploy(resources | configured, **outputs(Arn={"Ref": "Config"})))["Arn"]
+        "TypeConfigurationArn": outputs_of(deploy(resources | configured, **outputs(Arn={"Ref": "Config"})))["Arn"]
     }
 
     def in_force():
@@ -250,7 +243,7 @@ def test_what_the_server_generated_does_not_stop_a_patch(registry, deploy, aws):
     control = aws("cloudcontrol")
     ports = {"Ports": {"type": "array", "items": {"type": "integer"}}}
     registry.widget(properties=SCHEMA["properties"] | ports, readOnlyProperties=["/properties/Ports"])
-    named = {"TypeName": WIDGET, "Identifier": values(deploy(widget(), **outputs(Id={"Ref": "It"})))["Id"]}
+    named = {"TypeName": WIDGET, "Identifier": outputs_of(deploy(widget(), **outputs(Id={"Ref": "It"})))["Id"]}
     control.update_resource(**named, PatchDocument='[{"op": "replace", "path": "/Size", "value": "L"}]')
     model = json.loads(control.get_resource(**named)["ResourceDescription"]["Properties"])
     assert (model["Name"], model["Size"]) == (named["Identifier"], "L")
@@ -261,9 +254,9 @@ def test_an_activation_follows_its_alias(aws, registry, deploy):
     cfn, guard = registry.cfn, {"Type": "HOOK", "TypeName": "AWS::Hooks::GuardHook", "PublisherId": "aws-hooks"}
     for alias in ("Team::Guard::Old", "Team::Guard::New"):
         stack = deploy({"It": own("TypeActivation", **guard, TypeNameAlias=alias)}, **outputs(Id={"Ref": "It"}))
-    assert [it["TypeArn"] for it in cfn.list_types()["TypeSummaries"]] == [values(stack)["Id"]]
+    assert [it["TypeArn"] for it in cfn.list_types()["TypeSummaries"]] == [outputs_of(stack)["Id"]]
     listed = aws("cloudcontrol").list_resources(TypeName="AWS::CloudFormation::TypeActivation")
-    assert [it["Identifier"] for it in listed["ResourceDescriptions"]] == [values(stack)["Id"]]
+    assert [it["Identifier"] for it in listed["ResourceDescriptions"]] == [outputs_of(stack)["Id"]]
 
     cfn.deactivate_type(Arn=cfn.activate_type(**guard, TypeNameAlias="Team::Guard::Other")["Arn"])
     drift = cfn.detect_stack_resource_drift(StackName="app", LogicalResourceId="It")["StackResourceDrift"]

@@ -1,11 +1,10 @@
 """The registry's operations."""
 
 import json
-import subprocess
 from functools import partial
 
 import pytest
-from conftest import ACCOUNTS, BINARY, refused
+from conftest import ACCOUNTS, assert_replays, refused
 from packages import HOOK, SCHEMA, WIDGET, Registry, pack
 
 MISUSE, NOT_FOUND = "CFNRegistryException", "TypeNotFoundException"
@@ -266,9 +265,8 @@ def test_a_recording_of_the_registry_replays(start, tmp_path):
     registry.module("Acme::Shop::Pair::MODULE", f"Resources: {{One: {{Type: {WIDGET}, Properties: {{Size: S}}}}}}")
     registry.cfn.create_stack(StackName="app", TemplateBody="Resources: {Pair: {Type: Acme::Shop::Pair::MODULE}}")
     assert registry.cfn.describe_stack_resources(StackName="app")["StackResources"][0]["ResourceType"] == WIDGET
-    server.process.terminate()
-    server.process.wait()
-    subprocess.run([BINARY, "replay", tmp_path / "session.jsonl"], check=True)
+    server.stop_cleanly()
+    assert_replays(tmp_path / "session.jsonl")
 
 
 def test_the_registry_outlives_a_restart_and_follows_snapshots(start, tmp_path):
@@ -333,6 +331,5 @@ def test_packages_come_from_the_s3_endpoint(registry, server, account, start, tm
     other.client("cloudcontrol", account).create_resource(TypeName=version["Type"], DesiredState=json.dumps(properties))
     for number in ("00000002", "00000003"):
         assert json.loads(cfn.describe_type(**NAMED, VersionId=number)["Schema"]) == SCHEMA
-    other.process.terminate()
-    other.process.wait()
-    subprocess.run([BINARY, "replay", tmp_path / "session.jsonl"], check=True)
+    other.stop_cleanly()
+    assert_replays(tmp_path / "session.jsonl")

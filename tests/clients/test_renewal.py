@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from stacks import outputs_of
 
 ASSOCIATION = "AWS::EC2::SubnetRouteTableAssociation"
 FAILING = {"Last": {"Type": "AWS::SQS::Queue", "DependsOn": "Note", "Properties": {"QueueName": "not.fifo"}}}
@@ -115,7 +116,7 @@ def test_only_an_export_that_is_in_use_keeps_the_dead_id(cfn, deploy):
     cfn.create_stack(StackName="user", TemplateBody=json.dumps({"Resources": {"User": user}}))
     stack = deploy(association("rtb-22222222"), Outputs=published)
     assert stack["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
-    shown = {it["OutputKey"]: it["OutputValue"] for it in stack["Outputs"]}
+    shown = outputs_of(stack)
     assert shown == {"Id": physical_id(cfn), "Noted": physical_id(cfn), "Shared": first}
 
 

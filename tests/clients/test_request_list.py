@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from conftest import BINARY, refused
+from stacks import template
 
 SECRET = "correct-horse-battery"
 QUEUE = {"Type": "AWS::SQS::Queue"}
@@ -13,10 +14,6 @@ QUEUE = {"Type": "AWS::SQS::Queue"}
 @pytest.fixture
 def session(tmp_path):
     return tmp_path / "session"
-
-
-def template(resources, **sections):
-    return json.dumps({"Resources": resources, **sections})
 
 
 def listed(session, *flags):

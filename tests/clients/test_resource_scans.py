@@ -1,9 +1,8 @@
 """Resource scans."""
 
 import json
-import subprocess
 
-from conftest import BINARY, refused
+from conftest import assert_replays, refused
 from packages import WIDGET
 
 VPC, SUBNET, TOPIC = "AWS::EC2::VPC", "AWS::EC2::Subnet", "AWS::SNS::Topic"
@@ -145,7 +144,7 @@ def test_scans_and_templates_are_history_like_all_else(start, tmp_path):
     assert cfn.list_resource_scans()["ResourceScanSummaries"] == cfn.list_generated_templates()["Summaries"] == []
     server.run("compact")
     server.stop()
-    subprocess.run([BINARY, "replay", tmp_path / "session"], check=True)
+    assert_replays(tmp_path / "session")
     restarted = start("--data-dir", tmp_path / "data")
     restarted.run("snapshot", "restore", "late")
     for server in (restarted, start("--from", tmp_path / "export")):

@@ -3,10 +3,10 @@
 import copy
 import itertools
 import json
-import subprocess
 
 import pytest
-from conftest import BINARY, refused
+from conftest import assert_replays, refused
+from real import TABLE
 
 QUEUE, PARAMETER, TOPIC = "AWS::SQS::Queue", "AWS::SSM::Parameter", "AWS::SNS::Topic"
 RESOURCES = {
@@ -204,7 +204,7 @@ def test_the_actual_state_outlasts_a_restart_a_compaction_and_an_export_and_the_
     app.server.run("snapshot", "export", "failed", tmp_path / "export")
     app.server.run("compact")
     app.server.stop()
-    subprocess.run([BINARY, "replay", tmp_path / "session"], check=True)
+    assert_replays(tmp_path / "session")
     for flags in [("--data-dir", tmp_path / "data"), ("--from", tmp_path / "export")]:
         app = App(start(*flags))
         assert app.cfn.describe_change_set(ChangeSetName=plan["ChangeSetId"])["Changes"] == plan["Changes"]
@@ -262,12 +262,7 @@ def test_a_new_stack_can_be_made_in_this_mode(app):
 
 
 def test_a_table_goes_back_to_being_billed_by_the_request(server, account):
-    table = {
-        "BillingMode": "PAY_PER_REQUEST",
-        "KeySchema": [{"AttributeName": "id", "KeyType": "HASH"}],
-        "AttributeDefinitions": [{"AttributeName": "id", "AttributeType": "S"}],
-    }
-    app = App(server, account).create({"Table": {"Type": "AWS::DynamoDB::Table", "Properties": table}})
+    app = App(server, account).create({"Table": {"Type": "AWS::DynamoDB::Table", "Properties": TABLE}})
     capacity = {"ReadCapacityUnits": 1, "WriteCapacityUnits": 1}
     app.set("Table", BillingMode="PROVISIONED", ProvisionedThroughput=capacity)
     assert app.run(app.plan()) == "UPDATE_COMPLETE"

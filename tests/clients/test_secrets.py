@@ -4,12 +4,12 @@ import base64
 import json
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from botocore.exceptions import ClientError
 from conftest import BINARY
+from stacks import reasons, resource, status_of
 from test_handlers import MACRO, TOKEN, handler  # noqa: F401
 
 S = {"Ref": "S"}
@@ -30,10 +30,6 @@ def get(name):
 def part(value):
     """The second half of the long secret, or the end of the short one."""
     return {"Fn::Select": [1, {"Fn::Split": ["-", {"Fn::Join": ["-", {"Fn::Split": ["Z", value]}]}]}]}
-
-
-def resource(type_name, **properties):
-    return {"Type": type_name if "Custom" in type_name else f"AWS::{type_name}", "Properties": properties}
 
 
 def reader(value):
@@ -63,13 +59,10 @@ class Account:
         """AWS's API must show the secret in the reason, or the path would prove nothing."""
         self.cfn.create_stack(**self.arguments(name, resources, outputs), DisableValidation=True)
         self.wait(name, "ROLLBACK_COMPLETE")
-        events = self.cfn.describe_stack_events(StackName=name)["StackEvents"]
-        assert shown(self.secret, " ".join(event.get("ResourceStatusReason", "") for event in events))
+        assert shown(self.secret, reasons(self.cfn, name))
 
     def wait(self, name, status):
-        while (stack := self.cfn.describe_stacks(StackName=name)["Stacks"][0])["StackStatus"].endswith("PROGRESS"):
-            time.sleep(0.02)
-        assert stack["StackStatus"] == status, self.server.run("why", name)
+        assert status_of(self.cfn, name) == status, self.server.run("why", name)
 
     def read(self, value, resources=None, **sections):
         """Puts the value in properties, metadata and an output: by a create, an update and a change set."""
@@ -255,15 +248,8 @@ def shown(secret, text):
 
 def pages(server):
     """Each page of the console that a link leads to, the difference that each commit made among them."""
-    found, unread = {}, ["/_cumulog/ui", "/_cumulog/ui?status=deleted"]
-    while unread:
-        if (path := unread.pop()) not in found:
-            status, _, body = server.http("GET", path)
-            assert status == 200, path
-            found[path] = re.sub("<(script|style).*?</\\1>", "", body.decode(), flags=re.DOTALL)
-            links = (link.replace("&amp;", "&") for link in re.findall(r'href="(/_cumulog/ui[^"]*)"', found[path]))
-            unread += (link for link in links if not re.search("[?&]at=", link))
-    return found
+    found = server.pages("/_cumulog/ui?status=deleted")
+    return {path: re.sub("<(script|style).*?</\\1>", "", html, flags=re.DOTALL) for path, html in found.items()}
 
 
 def views(server):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import BINARY
 
 TRANSFORM = "AWS::Serverless-2016-10-31"
 FUNCTION = {"Runtime": "python3.12", "Handler": "index.handler", "InlineCode": "pass"}
@@ -99,7 +100,7 @@ def test_the_python_beside_the_binary_is_found_through_a_link(tmp_path):
     """pipx and uv install a tool like this."""
     programs, link = tmp_path / "venv/bin", tmp_path / "cumulog"
     programs.mkdir(parents=True)
-    link.symlink_to(shutil.copy(os.environ["CUMULOG_BIN"], programs))
+    link.symlink_to(shutil.copy(BINARY, programs))
     (programs / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     (programs / "python3").chmod(0o755)
     rendered = subprocess.check_output([link, "render", "-", "--json"], input=APP, text=True, env={"PATH": tmp_path})
@@ -107,7 +108,7 @@ def test_the_python_beside_the_binary_is_found_through_a_link(tmp_path):
 
 
 def render(template, *flags):
-    command = [os.environ["CUMULOG_BIN"], "render", "-", "--json", "--sam-python", sys.executable, *flags]
+    command = [BINARY, "render", "-", "--json", "--sam-python", sys.executable, *flags]
     return json.loads(subprocess.run(command, input=template, capture_output=True, text=True, check=False).stdout)
 
 

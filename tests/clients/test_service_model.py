@@ -19,6 +19,7 @@ from botocore.awsrequest import HeadersDict
 from botocore.exceptions import ClientError
 from conftest import Server
 from packages import WIDGET, Registry
+from test_alarms import ALARM
 
 TOPIC = {"Type": "AWS::SNS::Topic", "DeletionPolicy": "Retain"}
 TEMPLATE, CHANGED = (json.dumps({"Resources": {name: TOPIC}}) for name in ("Topic", "Other"))
@@ -172,16 +173,7 @@ def prepare(server):
             "Handler": "index.handler",
             "Code": {"ZipFile": "pass"},
         },
-        "CloudWatch::Alarm": {
-            "AlarmName": "alarm",
-            "Namespace": "app",
-            "MetricName": "errors",
-            "Statistic": "Sum",
-            "Period": 60,
-            "Threshold": 1,
-            "ComparisonOperator": "LessThanThreshold",
-            "EvaluationPeriods": 1,
-        },
+        "CloudWatch::Alarm": ALARM | {"AlarmName": "alarm"},
     }
     resources = {kind.split("::")[1]: {"Type": f"AWS::{kind}", "Properties": it} for kind, it in properties.items()}
     exported = {"Out": {"Value": "v", "Export": {"Name": "shared"}}}

@@ -43,20 +43,6 @@ def follow(page, *names):
         page.wait_for_load_state()
 
 
-def every_page(server):
-    """The HTML of each page of the present that a link leads to, by its path."""
-    pages, unread = {}, ["/_cumulog/ui"]
-    while unread:
-        path = unread.pop()
-        if path not in pages:
-            status, _, body = server.http("GET", path)
-            assert status == 200, path
-            pages[path] = body.decode()
-            links = (link.replace("&amp;", "&") for link in re.findall(r'href="(/_cumulog/ui[^"]*)"', pages[path]))
-            unread += (link for link in links if not re.search("[?&]at=", link))
-    return pages
-
-
 def physical_id(cfn, stack, resource):
     detail = cfn.describe_stack_resource(StackName=stack, LogicalResourceId=resource)["StackResourceDetail"]
     return detail["PhysicalResourceId"]

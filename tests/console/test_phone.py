@@ -12,7 +12,6 @@ from stories import (
     change_queue_outside,
     create,
     deploy_shop,
-    every_page,
     physical_id,
     scan_and_generate,
     shop,
@@ -60,7 +59,7 @@ def fill_every_page(server, cfn):
 def test_every_page_is_readable(page, server, cfn, width):
     fill_every_page(server, cfn)
     # Of the pages that differ only in an id, the fullest stands for all.
-    by_length = sorted(every_page(server).items(), key=lambda item: len(item[1]))
+    by_length = sorted(server.pages().items(), key=lambda item: len(item[1]))
     paths = {re.sub(r"[0-9a-f-]{36}|=[^&]*", "", path): path for path, _ in by_length}
     assert len(paths) >= 15
     page.set_viewport_size({"width": width, "height": 740})

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from stories import QUEUE, add_fault, create, deploy_shop, every_page, follow, shop
+from stories import QUEUE, add_fault, create, deploy_shop, follow, shop
 
 TOKEN = "arn:aws:lambda:us-east-1:000000000000:function:f"
 HOSTILE = "\"'></title></textarea></svg><img id=planted src=x onerror=alert(1)><script>alert(2)</script>"
@@ -33,7 +33,7 @@ def test_hostile_text_stays_text(console, server, cfn):
     server.client("s3").create_bucket(Bucket="files")
     server.client("s3").put_object(Bucket="files", Key=HOSTILE, Body=b"")
 
-    assert [path for path, html in every_page(server).items() if "<img id=planted" in html] == []
+    assert [path for path, html in server.pages().items() if "<img id=planted" in html] == []
     for name in ["app", "Thing", "Events", "Outputs", "Parameters", "Change sets", "edit", "Timeline", "Diff"]:
         follow(console, name)
         expect(console.locator("main")).to_contain_text(HOSTILE)
@@ -54,7 +54,7 @@ def test_no_page_shows_a_secret(server, cfn):
     for name in ["owner", "latecomer"]:
         declared = {"Name": {"Type": "String", "NoEcho": True, "Default": "secret-name"}}
         create(cfn, name, {"Bucket": bucket}, Parameters=declared)
-    pages = every_page(server)
+    pages = server.pages()
     secrets = ["default-api-key", "first-secret", "second-secret", "third-secret", "secret-name"]
     assert [(path, secret) for path, html in pages.items() for secret in secrets if secret in html] == []
     assert any("identifier '****' already exists" in html for html in pages.values())
@@ -74,7 +74,7 @@ def test_no_page_shows_a_secret_that_is_written_in_a_template(server, cfn):
     cfn.create_stack(**arguments("hunter1"))
     cfn.update_stack(**arguments("hunter-the-second"))
     cfn.create_change_set(ChangeSetName="rotate", **arguments('{"key": "hunter3"}'))
-    pages = every_page(server)
+    pages = server.pages()
     assert [path for path, html in pages.items() if "hunter" in html] == []
     for shown in ["because SecretString changed from", "Not ****", "SecretString&quot;: &quot;****", "<ins>****</ins>"]:
         assert any(shown in html for html in pages.values()), shown
@@ -95,7 +95,7 @@ def test_bad_addresses_get_a_page_that_says_so(server):
     for path in missing:
         status, _, body = server.http("GET", f"/_cumulog/ui{path}")
         assert (status, b"Nothing here" in body) == (404, True), path
-    for path in every_page(server):
+    for path in server.pages():
         for query in ["page=0&operation=0&account=x", f"page={2**64 - 1}&operation=99&q=%FF&status=x&name=x"]:
             assert server.http("GET", f"{path.partition('?')[0]}?{query}")[0] == 200, (path, query)
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from playwright.sync_api import expect
-from stories import QUEUE, add_fault, create, deploy_shop, follow, shop
+from stories import QUEUE, WAITING, add_fault, change_queue_outside, create, deploy_shop, follow, physical_id, shop
 
 
 def test_a_deployment_appears_without_a_reload(console, server):
@@ -117,10 +117,9 @@ def test_a_large_stack_is_drawn_by_type(console, cfn):
 
 
 def test_a_signal_and_the_clock_end_a_wait(console, server, cfn):
-    waiting = {"Type": "AWS::CloudFormation::WaitCondition", "CreationPolicy": {"ResourceSignal": {"Timeout": "PT1H"}}}
     elsewhere = server.client("cloudformation", "111111111111", "eu-west-1")
-    create(elsewhere, "signalled", {"Ready": waiting})
-    create(cfn, "forgotten", {"Ready": waiting})
+    create(elsewhere, "signalled", {"Ready": WAITING})
+    create(cfn, "forgotten", {"Ready": WAITING})
     follow(console, "signalled")
     console.get_by_role("button", name="Signal success").click()
     expect(console.locator(".title .status")).to_have_text("CREATE_COMPLETE")
@@ -157,11 +156,7 @@ def test_drift_shows_what_was_changed_outside_the_stack(console, server, cfn):
     deploy_shop(server)
     follow(console, "shop", "Drift")
     expect(console.locator("main")).to_contain_text("has not been checked")
-    jobs = cfn.describe_stack_resource(StackName="shop", LogicalResourceId="Jobs")["StackResourceDetail"]
-    patch = '[{"op": "replace", "path": "/MessageRetentionPeriod", "value": 120}]'
-    server.client("cloudcontrol").update_resource(
-        TypeName=jobs["ResourceType"], Identifier=jobs["PhysicalResourceId"], PatchDocument=patch
-    )
+    change_queue_outside(server, physical_id(cfn, "shop", "Jobs"))
     cfn.detect_stack_drift(StackName="shop")
     expect(console.locator(".change", has_text="Jobs").locator("td")).to_have_text(
         ["MessageRetentionPeriod", "3600", "120"]

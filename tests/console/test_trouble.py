@@ -10,7 +10,6 @@ from stories import (
     change_queue_outside,
     create,
     deploy_shop,
-    every_page,
     follow,
     physical_id,
     shop,
@@ -72,7 +71,7 @@ def test_what_a_clean_up_left_behind_keeps_its_secret(server, cfn):
     create(cfn, "app", {"Old": named}, Parameters={"Name": {"Type": "String", "NoEcho": True, "Default": "a:hunter2"}})
     add_fault(server, resource="Old", on="delete", reason="Cannot delete hunter2")
     cfn.update_stack(StackName="app", TemplateBody=json.dumps({"Resources": {"New": QUEUE}}))
-    pages = every_page(server)
+    pages = server.pages()
     assert [path for path, html in pages.items() if "hunter2" in html] == []
     assert "could not be deleted: Cannot delete ****" in pages["/_cumulog/ui"]
 
