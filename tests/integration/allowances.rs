@@ -41,8 +41,8 @@ fn with_kilobyte(mut template: Value) -> Value {
     template
 }
 
-/// The status and all reasons of a stack that is deployed at once, which must be those of one that is paced and whose
-/// server is restarted on the way.
+/// The status and the events of a stack that is paced and whose server is restarted on the way. The status must be that
+/// of one that is deployed at once.
 async fn verdict(template: impl Fn(&Server) -> Value) -> (String, String) {
     let outcome = async |server: &Server| {
         let events = server.query(&[("Action", "DescribeStackEvents"), ("StackName", "a")]).1;

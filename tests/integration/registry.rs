@@ -1,4 +1,4 @@
-//! Reads of the registry, and of the hooks that it does not have.
+//! Reads of the registry, and of hooks where none is active.
 
 use aws_sdk_cloudformation::types::*;
 use serde_json::Value;
@@ -30,7 +30,7 @@ async fn the_public_types_are_those_of_the_catalogue() {
 }
 
 #[tokio::test]
-async fn there_are_no_hooks() {
+async fn no_hook_is_active_at_first() {
     let server = Server::start();
     let create = server.cfn.create_change_set().stack_name("app").change_set_name("set").template_body(NOTE);
     let id = create.change_set_type(ChangeSetType::Create).send().await.unwrap().id.unwrap();
