@@ -12,9 +12,6 @@ shared:
   B:
     Type: AWS::EC2::Subnet
     Properties: {VpcId: !Ref Vpc, CidrBlock: 10.0.1.0/24, AvailabilityZone: us-east-1b}
-  Group:
-    Type: AWS::EC2::SecurityGroup
-    Properties: {GroupDescription: app, VpcId: !Ref Vpc}
   FarGroup:
     Type: AWS::EC2::SecurityGroup
     Properties: {GroupDescription: app, VpcId: !Ref Far}
