@@ -329,6 +329,14 @@ rows:
     fails: has no internet gateway attached
     mended_given: {Vpc: {Properties: {EnableDnsHostnames: true}}, Gateway: {Type: AWS::EC2::InternetGateway}, Attachment: {Type: AWS::EC2::VPCGatewayAttachment, Properties: {VpcId: !Ref Vpc, InternetGatewayId: !Ref Gateway}}}
 
+  # An attachment that is made beside the instance may come first.
+  - rule: rds-public-access
+    uses: [Vpc, A, B, Subnets]
+    given: {Vpc: {Properties: {EnableDnsHostnames: true}}}
+    write: {It: {Like: Db, Properties: {DBSubnetGroupName: !Ref Subnets, PubliclyAccessible: true}}}
+    fails: has no internet gateway attached
+    mended: {Gateway: {Type: AWS::EC2::InternetGateway}, Attachment: {Type: AWS::EC2::VPCGatewayAttachment, Properties: {VpcId: !Ref Vpc, InternetGatewayId: !Ref Gateway}}}
+
   - rule: rds-proxy-iam-needs-tls
     write: {It: {Like: Proxy, Properties: {Auth: [{IAMAuth: REQUIRED}]}}}
     fails: Must enable TLS

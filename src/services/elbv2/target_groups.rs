@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::{BALANCER, LISTENER, TARGET_GROUP};
 use crate::services::ec2::network::{ipv4_blocks, vpc_of};
 use crate::services::ec2::{INSTANCE, VPC};
-use crate::services::lambda::{FUNCTION, GRANTING};
+use crate::services::lambda::{FUNCTION, grants_to};
 use crate::services::{Failure, Held, Rule, When, Write};
 
 const CREATE_GROUP: &str =
@@ -237,11 +237,7 @@ fn target_form(write: &Write) -> Option<Failure> {
 fn function_without_permission(write: &Write) -> Option<Failure> {
     let target = write.get("Targets/0/Id");
     let function = write.account.follow(FUNCTION, target).filter(|_| target.arn().is_some())?;
-    let may_admit = |permission: &Held| {
-        permission.get("Principal").text().is_none_or(|it| it == "*" || it.starts_with("elasticloadbalancing."))
-    };
-    let is_admitted =
-        GRANTING.iter().any(|type_name| write.account.referrers(&function, type_name).iter().any(may_admit));
+    let is_admitted = grants_to(write.account, &function, "elasticloadbalancing").next().is_some();
     let message = format!(
         "elasticloadbalancing principal does not have permission to invoke {} from target group {}",
         target.text()?,

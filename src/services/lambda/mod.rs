@@ -87,6 +87,13 @@ pub fn split_qualifier(text: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// What may let a service, such as `logs`, invoke the function.
+pub fn grants_to(account: &Account, function: &Held, service: &str) -> impl Iterator<Item = Held> {
+    let may_admit = move |principal: &str| principal == "*" || principal.split('.').next() == Some(service);
+    let grants = GRANTING.into_iter().flat_map(|type_name| account.referrers(function, type_name));
+    grants.filter(move |grant| grant.get("Principal").text().is_none_or(may_admit))
+}
+
 /// The function that a resource is attached to, or the resource itself if it is one.
 fn function_of(write: &Write) -> Option<Held> {
     if write.is_type(FUNCTION) {

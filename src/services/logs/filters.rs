@@ -2,7 +2,7 @@
 
 use super::pattern::{self, Kind};
 use super::{DESTINATION, FUNCTION, GROUP, METRIC_FILTER, SUBSCRIPTION};
-use crate::services::lambda::GRANTING;
+use crate::services::lambda::{GRANTING, grants_to};
 use crate::services::policy::glob::Name;
 use crate::services::{Failure, Held, Node, Rule, When, Write, iam};
 
@@ -91,16 +91,10 @@ pub const RULES: &[Rule] = &[
         check: |write| {
             let at = write.get("DestinationArn");
             let function = write.account.follow(FUNCTION, at)?;
-            let is_for_logs = |permission: &Held| {
-                permission
-                    .get("Principal")
-                    .text()
-                    .is_none_or(|principal| principal == "*" || principal.starts_with("logs."))
-                    && permission.get("SourceArn").text().is_none_or(|pattern| may_cover_group(write, pattern))
-            };
-            let permissions = GRANTING.map(|type_name| write.account.referrers(&function, type_name));
+            let covers = |grant: Held| grant.get("SourceArn").text().is_none_or(|it| may_cover_group(write, it));
             // The handler tries again for a while, so a permission that is made beside the filter comes in time.
-            let is_allowed = permissions.iter().flatten().any(is_for_logs) || write.account.is_racing(&GRANTING);
+            let is_allowed =
+                grants_to(write.account, &function, "logs").any(covers) || write.account.is_racing(&GRANTING);
             let message = "Could not execute the lambda function. Make sure you have given CloudWatch Logs permission \
                            to execute your function.";
             at.fail_if(!is_allowed, message)

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{CLUSTER, CREATE_INSTANCE, DATABASES, INSTANCE, SUBNET_GROUP, is_from_scratch};
-use crate::services::ec2::network::vpc_of_subnet;
-use crate::services::ec2::{GATEWAY_ATTACHMENT, SECURITY_GROUP, SUBNET, VPC};
+use crate::services::ec2::network::{lacks_internet_gateway, vpc_of_subnet};
+use crate::services::ec2::{SECURITY_GROUP, SUBNET, VPC};
 use crate::services::{Account, Failure, Held, Node, Rule, When, Write, is_alphanumeric_or};
 
 const CREATE_SUBNET_GROUP: &str =
@@ -155,7 +155,7 @@ fn public_access(write: &Write) -> Option<Failure> {
     let at = Some(write.get("PubliclyAccessible")).filter(|at| at.is_on())?;
     let subnets = write.account.follow(SUBNET_GROUP, write.get("DBSubnetGroupName"))?;
     let vpc = write.account.find(VPC, &vpcs_of(write.account, &subnets).next()?)?;
-    let problem = if write.account.referrers(&vpc, GATEWAY_ATTACHMENT).is_empty() {
+    let problem = if lacks_internet_gateway(write.account, &vpc.physical_id) {
         "has no internet gateway attached"
     } else if vpc.get("EnableDnsHostnames").is_off() || vpc.get("EnableDnsSupport").flag() == Some(false) {
         "does not support DNS resolution, DNS hostnames, or both"

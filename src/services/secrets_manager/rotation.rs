@@ -2,7 +2,7 @@
 
 use super::{ROTATION_SCHEDULE, SECRET};
 use crate::events::Arn;
-use crate::services::lambda::GRANTING;
+use crate::services::lambda::{GRANTING, grants_to};
 use crate::services::{Failure, Node, Rule, When, Write};
 
 const SCHEDULE_TYPE: &str =
@@ -129,9 +129,7 @@ fn rules_fault(rules: Node) -> Option<Failure> {
 fn no_permission(write: &Write) -> Option<Failure> {
     let node = write.get("RotationLambdaARN");
     let function = write.account.follow("AWS::Lambda::Function", node)?;
-    let mut grants = GRANTING.iter().flat_map(|type_name| write.account.referrers(&function, type_name));
-    let is_granted =
-        grants.any(|it| it.get("Principal").text().is_none_or(|it| it == "*" || it.starts_with("secretsmanager.")));
+    let is_granted = grants_to(write.account, &function, "secretsmanager").next().is_some();
     (!is_granted && !write.account.is_racing(&GRANTING)).then(|| {
         node.fail(
             "Secrets Manager cannot invoke the specified Lambda function. Ensure that the function policy grants access \
