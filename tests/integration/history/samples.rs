@@ -134,6 +134,7 @@ fn write_the_format_samples() {
     scenario::contents(&server);
     scenario::stacks(&server);
     scenario::imports(&server);
+    scenario::renewal(&server);
     scenario::registry(&server);
     scenario::hooks(&server);
     scenario::refactors(&server);

@@ -224,6 +224,20 @@ Resources:
     act(server, "DetectStackDrift", "importer", &[]);
 }
 
+/// A rollback makes a resource again, and a nested stack rolls back to the new id.
+pub fn renewal(server: &Server) {
+    put_object(server, "reader", b"{Parameters: {Id: {Type: String}}, Resources: {Topic: {Type: AWS::SNS::Topic}}}");
+    let template = "
+Resources:
+  Link: {Type: AWS::EC2::SubnetRouteTableAssociation, Properties: {SubnetId: subnet-12345678, RouteTableId: rtb-11111111}}
+  Reader:
+    Type: AWS::CloudFormation::Stack
+    Properties: {TemplateURL: 'https://bucket.s3.amazonaws.com/reader', Parameters: {Id: !Ref Link}}";
+    create(server, "renewed", template);
+    fault(server, "Reader", "update", &["--times", "1"]);
+    act(server, "UpdateStack", "renewed", &[("TemplateBody", &template.replace("rtb-1", "rtb-2"))]);
+}
+
 /// One refactor rolls back, and the next creates a stack.
 pub fn refactors(server: &Server) {
     let topics = |names: &[&str]| {
