@@ -182,3 +182,38 @@ def test_nested_stacks_roll_back_to_the_new_id(server, account, aws, cfn, deploy
     assert {it["OutputValue"] for stack in stacks for it in stack["Outputs"]} == {remade}
     names = [it["Name"] for it in aws("ssm").describe_parameters()["Parameters"]]
     assert [it["Value"] for it in aws("ssm").get_parameters(Names=names)["Parameters"]] == [remade] * 2
+
+
+def with_reader(aws, account, table):
+    """The association, and after a gate that the second table does not pass, a nested stack that reads its id."""
+    aws("s3").create_bucket(Bucket=f"renewal-{account}")
+    child = nested(aws, f"renewal-{account}", "reader", NOTE, {"Ref": "It"}, {})
+    gate = {"Type": "AWS::SQS::Queue", "DependsOn": "It"} | ({"Properties": {"QueueName": "a b"}} if table == 2 else {})
+    return {"It": association(f"rtb-{str(table) * 8}")["It"], "Gate": gate, "Child": child | {"DependsOn": "Gate"}}
+
+
+def test_a_nested_resource_that_cannot_take_the_new_id_can_be_skipped(server, account, aws, cfn, deploy):
+    deploy(with_reader(aws, account, 1))
+    server.run("fault", "add", "--account", account, "--resource", "Note", "--on", "update")
+    assert deploy(with_reader(aws, account, 2))["StackStatus"] == "UPDATE_ROLLBACK_FAILED"
+    cfn.continue_update_rollback(StackName="app", ResourcesToSkip=["Child.Note"])
+    assert [it["StackStatus"] for it in cfn.describe_stacks()["Stacks"]] == ["UPDATE_ROLLBACK_COMPLETE"] * 2
+
+
+def test_a_rollback_to_a_new_id_is_no_part_of_the_nested_stacks_creation(account, aws, cfn, deploy):
+    deploy(with_reader(aws, account, 1))
+    deploy(with_reader(aws, account, 2))
+    child = cfn.describe_stacks(StackName=physical_id(cfn, "Child"))["Stacks"][0]
+    assert [it["OperationType"] for it in child["LastOperations"]] == ["ROLLBACK", "UPDATE_STACK"]
+
+
+def test_a_dynamic_reference_beside_a_new_id_keeps_its_value(aws, cfn, deploy):
+    tags = [{"Key": "of", "Value": {"Ref": "It"}}]
+    named = {"Named": {"Type": "AWS::SNS::Topic", "Properties": {"TopicName": "{{resolve:ssm:/name}}", "Tags": tags}}}
+    aws("ssm").put_parameter(Name="/name", Value="one", Type="String")
+    deploy(association("rtb-11111111") | named)
+    aws("ssm").put_parameter(Name="/name", Value="two", Overwrite=True)
+    assert deploy(association("rtb-22222222") | named | FAILING)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
+    topic = aws("cloudcontrol").get_resource(TypeName="AWS::SNS::Topic", Identifier=physical_id(cfn, "Named"))
+    held = json.loads(topic["ResourceDescription"]["Properties"])
+    assert (held["TopicName"], held["Tags"][0]["Value"]) == ("one", physical_id(cfn))

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::deploy;
 use crate::engine::Tx;
 use crate::engine::blueprint::Resolved;
@@ -10,8 +12,9 @@ use crate::engine::dynamic::Resolver;
 use crate::engine::plan::Deployed;
 use crate::engine::target::Target;
 use crate::engine::types::child_of;
-use crate::events::{Definition, Deployment, StackId, Text};
+use crate::events::{Definition, Deployment, Document, StackId, StackStatus, Text};
 use crate::state::{Stack, State};
+use crate::template::dynamic::may_hold_reference;
 
 /// Whether a resource that has been rolled back may give other values than before the update.
 fn is_renewed(state: &State, stack: &Stack, logical_id: &Text) -> bool {
@@ -33,24 +36,66 @@ fn outdated_deployment(stack: &Stack) -> Option<&Arc<Deployment>> {
 /// Gives the earlier definition with the new values, if it reads any. If the template fails, the stored one has to do.
 pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) -> Option<Resolved> {
     let (state, stack) = (tx.state(), tx.stack(id));
-    let resolve = |deployment: &Arc<Deployment>| {
-        let (resolved, _) = tx.budget.apart(|| {
-            let blueprint = tx.blueprint(&Target::of(stack), deployment).ok();
-            let blueprint = blueprint.filter(|blueprint| blueprint.order.contains_key(logical_id))?;
-            let (mut world, mut resolver) =
-                (Deployed::new(state, &stack.scope, id), Resolver::new(state, &stack.scope));
-            blueprint.resolve(logical_id, &mut world, &mut resolver).ok()
-        });
-        resolved
-    };
-    // Both deployments are evaluated, so that a dynamic reference that has moved on is not taken for a new id.
+    let resolve = |deployment| tx.budget.apart(|| resolve_again(tx, stack, deployment, logical_id, earlier)).0;
+    // What differs under the outdated deployment too does not come of a new id.
     let outdated = match earlier.dependencies.iter().any(|it| is_renewed(state, stack, it)) {
         true => None,
         false => Some(resolve(outdated_deployment(stack)?)?),
     };
     let resolved = resolve(stack.deployment.as_ref()?)?;
     let differs_from = |other: &Definition| !resolved.definition.properties.same_as(&other.properties);
-    (differs_from(earlier) && outdated.is_none_or(|it| differs_from(&it.definition))).then_some(resolved)
+    let is_new = differs_from(earlier) && outdated.is_none_or(|it| differs_from(&it.definition));
+    (is_new && !was_skipped(stack, logical_id)).then_some(resolved)
+}
+
+/// A dynamic reference keeps the value that it was deployed with, although its parameter may have moved on.
+fn resolve_again(
+    tx: &Tx,
+    stack: &Stack,
+    deployment: &Arc<Deployment>,
+    logical_id: &Text,
+    earlier: &Definition,
+) -> Option<Resolved> {
+    let blueprint = tx.blueprint(&Target::of(stack), deployment).ok().filter(|it| it.order.contains_key(logical_id))?;
+    let (mut world, mut resolver) =
+        (Deployed::new(tx.state(), &stack.scope, stack.id), Resolver::new(tx.state(), &stack.scope));
+    let Resolved { definition, properties } = blueprint.resolve(logical_id, &mut world, &mut resolver).ok()?;
+    let written = blueprint.bindings.evaluate(&blueprint.resource(logical_id).properties, &mut world).ok()?;
+    let mut properties = Value::Object(properties);
+    keep_references(&written.to_properties(), &Value::Object(earlier.properties.object()), &mut properties);
+    let Value::Object(properties) = properties else { return None };
+    let document = Document::new(&properties, definition.properties.marks());
+    let definition = Arc::new(Definition { properties: document, ..Arc::unwrap_or_clone(definition) });
+    Some(Resolved { definition, properties })
+}
+
+fn keep_references(written: &Value, deployed: &Value, now: &mut Value) {
+    match now {
+        Value::Object(members) => {
+            members.iter_mut().for_each(|(key, it)| keep_references(&written[key], &deployed[key], it))
+        }
+        Value::Array(items) => {
+            items.iter_mut().enumerate().for_each(|(at, it)| keep_references(&written[at], &deployed[at], it))
+        }
+        _ if written != now && deployed.is_string() && written.as_str().is_some_and(may_hold_reference) => {
+            *now = deployed.clone();
+        }
+        _ => {}
+    }
+}
+
+/// A nested stack's resource is skipped while its stack is still failed, before the rollback goes on.
+fn was_skipped(stack: &Stack, logical_id: &Text) -> bool {
+    let mut is_mentioned = false;
+    for entry in stack.history.entries.iter().rev() {
+        match entry.stack_status() {
+            None => is_mentioned |= stack.history.resource(entry).is_some_and(|(it, _)| it.logical_id == *logical_id),
+            Some(StackStatus::UpdateRollbackFailed) if is_mentioned => return true,
+            Some(StackStatus::UpdateRollbackFailed | StackStatus::UpdateRollbackInProgress) => is_mentioned = false,
+            Some(_) => break,
+        }
+    }
+    false
 }
 
 /// Gives what a nested stack rolls back to, if its resource now gives it other parameters than before the update.

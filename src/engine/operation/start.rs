@@ -143,6 +143,12 @@ impl Start {
 
     /// A `revised` deployment differs from the earlier one in its parameters. With it, a stack at rest can roll back.
     pub fn roll_back_to(self, tx: &mut Tx, id: StackId, revised: Option<Arc<Deployment>>, reason: &str) -> OperationId {
+        // Every rollback belongs to the operation before it, so this one gets an update that does nothing.
+        if revised.is_some() && tx.stack(id).status.is_stable() {
+            let update = Start { kind: OperationKind::Update, token: None, options: self.options.clone() };
+            update.record(tx, id, revised.clone(), Arc::default());
+            set_status(tx, id, StackStatus::UpdateInProgress, Some(reason));
+        }
         let operation_id = self.record(tx, id, revised, Arc::default());
         let has_earlier_state = tx.stack(id).before.is_some();
         let status =

@@ -23,8 +23,11 @@ impl<'a> Episode<'a> {
     pub fn all(stack: &'a Stack) -> Vec<Episode<'a>> {
         let mut stable = stack.history.forgotten.as_ref().and_then(|forgotten| forgotten.deployment.as_ref());
         let mut episodes = Vec::<Episode>::new();
-        let asked = stack.history.operations.iter().filter(|record| !record.is_rollback());
-        for record in asked {
+        for record in stack.history.operations.iter() {
+            if record.is_rollback() {
+                stable = record.deployment.as_ref().or(stable);
+                continue;
+            }
             if let Some(last) = episodes.last_mut() {
                 last.entries.end = record.first_entry;
                 stable = if last.has_succeeded() { last.deployments[1].or(stable) } else { stable };
