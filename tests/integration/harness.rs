@@ -100,7 +100,14 @@ impl Server {
 
     /// The status and body of a plain HTTP request.
     pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> (u16, String) {
+        self.http_with_bytes(method, path, headers, body.as_bytes())
+    }
+
+    pub fn http_with_bytes(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, String) {
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        // In a debug build, clearing buffers of the usual size takes longer than most requests.
+        let head = path.len() + headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
+        let config = config.input_buffer_size(8192).output_buffer_size(8192 + head);
         let agent: ureq::Agent = config.timeout_recv_response(Some(DEADLINE)).build().into();
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));

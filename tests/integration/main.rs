@@ -7,6 +7,7 @@ mod commands;
 mod drift;
 mod failures;
 mod forgetting;
+mod fuzz;
 mod guards;
 mod harness;
 mod history;

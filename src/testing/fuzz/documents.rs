@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Fuzzer, seeds};
+use super::{Fuzzer, JSON_TOKENS, seeds};
 use crate::engine::Behaviour;
 use crate::engine::stacks::{self, Deploy};
 use crate::events::StackStatus;
@@ -10,7 +10,6 @@ use crate::runtime::STACK_BYTES;
 use crate::testing::simulation::world::World;
 
 pub const DEPLOYED: &str = "deployed";
-pub const JSON_TOKENS: &str = "{ } [ ] , : \" {} [] [[]] \"\" * ? \\u0000";
 const ROLE: &str = "arn:aws:iam::000000000000:role/worker";
 
 /// Creates a stack, and gives the reason why it failed, or else [`DEPLOYED`].

@@ -1,39 +1,15 @@
-//! The files that users hand to each other.
+//! The exports that users hand to each other.
 
-use std::path::Path;
-
+use serde_json::json;
 use twox_hash::XxHash64;
 
-use super::Fuzzer;
-use super::documents::JSON_TOKENS;
-use super::wire::FORMS;
-use crate::history::recording::Replay;
+use super::documents::{DEPLOYED, deploy};
+use super::{Fuzzer, JSON_TOKENS};
+use crate::engine::Behaviour;
 use crate::history::sharing;
 use crate::log::Blobs;
 use crate::testing::formats::sample;
-use crate::{Server, server};
-
-/// Records a session that begins from an earlier one's state, and gives that state's export.
-fn record_session(recording: &Path) -> Vec<u8> {
-    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
-    let send = |server: &Server, method: &str, path: &str, body: &str| {
-        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", server.url()));
-        let request = request.header("content-type", "application/x-www-form-urlencoded").body(body).unwrap();
-        agent.run(request).unwrap().body_mut().read_to_vec().unwrap()
-    };
-    let first = Server::start_with(["--seed", "1"]).unwrap();
-    send(&first, "POST", "/", FORMS[0]);
-    for (path, body) in [("/bucket", ""), ("/bucket/key", "an object"), ("/_cumulog/snapshots/saved", "")] {
-        send(&first, "PUT", path, body);
-    }
-    let (export, start) =
-        (send(&first, "GET", "/_cumulog/snapshots/saved/export", ""), recording.with_extension("start"));
-    std::fs::write(&start, &export).unwrap();
-    let flags = ["--seed", "2", "--from", start.to_str().unwrap(), "--record", recording.to_str().unwrap()];
-    let second = Server::start_with(flags).unwrap();
-    FORMS[1..5].iter().for_each(|form| drop(send(&second, "POST", "/", form)));
-    export
-}
+use crate::testing::simulation::world::World;
 
 /// With the checksum made right, so that the damage reaches what lies behind that check.
 fn resealed(export: &[u8]) -> Vec<u8> {
@@ -44,8 +20,10 @@ fn resealed(export: &[u8]) -> Vec<u8> {
 
 #[test]
 fn export_files() {
-    let directory = tempfile::tempdir().unwrap();
-    fuzz_export(record_session(&directory.path().join("session")), 200);
+    let (mut world, mut export) = (World::new(0, Behaviour::default()), Vec::new());
+    assert_eq!(deploy(&mut world, &json!({"Resources": {"T": {"Type": "AWS::SNS::Topic"}}})), DEPLOYED);
+    sharing::export(&mut export, None, &world.state, &Blobs::default()).unwrap();
+    fuzz_export(export, 200);
 }
 
 /// The sample has every kind of record, and each case takes far longer.
@@ -68,33 +46,5 @@ fn fuzz_export(seed: Vec<u8>, quick_cases: u64) {
         sharing::export(&mut again, imported.name, &imported.state, &blobs).unwrap();
         assert!(sharing::import(&*again, &blobs).unwrap().state == imported.state.pruned());
         "imported".to_owned()
-    });
-}
-
-#[test]
-fn recordings() {
-    let directory = tempfile::tempdir().unwrap();
-    let path = directory.path().join("session");
-    record_session(&path);
-    let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let replay = async || {
-        let replay = Replay::open(&path)?;
-        let runtime = replay.runtime.clone();
-        let outcome = replay.run(server::routes(&runtime), None, || ()).await;
-        runtime.stop().await;
-        outcome
-    };
-    let sound = tokio.block_on(replay()).unwrap();
-    assert_eq!((sound.replayed.len(), sound.mismatches.len()), (4, 0));
-    Fuzzer { seeds: vec![std::fs::read(&path).unwrap()], dictionary: JSON_TOKENS, quick_cases: 100 }.run(|input| {
-        std::fs::write(&path, input).unwrap();
-        match tokio.block_on(replay()) {
-            Ok(outcome) => {
-                // The writer catches a panic, which then shows only in the answer.
-                assert!(!outcome.mismatches.iter().any(|mismatch| mismatch.replayed.contains("hit a bug")));
-                "answered ".repeat(outcome.replayed.len()) + &"differs ".repeat(outcome.mismatches.len())
-            }
-            Err(error) => format!("{error:#}").rsplit(": ").collect::<Vec<_>>().join(" "),
-        }
     });
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::Fuzzer;
-use super::documents::{DEPLOYED, JSON_TOKENS, deploy, fuzz_deployments};
+use super::documents::{DEPLOYED, deploy, fuzz_deployments};
+use super::{Fuzzer, JSON_TOKENS};
 use crate::engine::Behaviour;
 use crate::engine::registry::{package, versions};
 use crate::events::{Execution, ExtensionKind, Scope, TypeKey};

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use crc::{CRC_32_ISO_HDLC, Crc};
 
-use super::Fuzzer;
-use super::documents::JSON_TOKENS;
+use super::{Fuzzer, JSON_TOKENS};
 use crate::events::{Commit, CommitNumber};
 use crate::log::{self, Log, Timeline};
 use crate::state::{Delta, State};
