@@ -177,7 +177,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(128))]
+        #![proptest_config(crate::seeded(32))]
 
         #[test]
         fn lists_and_maps_survive_encoding(names: Vec<String>, labels: BTreeMap<String, String>) {

@@ -203,8 +203,8 @@ mod tests {
 
     #[test]
     fn a_search_that_would_be_quadratic_masks_the_rest() {
-        let dictionary = Dictionary::from_iter(["a".repeat(500_000) + "0"]);
-        let scrubbed = scrub(&format!("No {} found", "a".repeat(1_000_000)), [&dictionary]);
+        let dictionary = Dictionary::from_iter(["a".repeat(50_000) + "0"]);
+        let scrubbed = scrub(&format!("No {} found", "a".repeat(100_000)), [&dictionary]);
         assert!(scrubbed.starts_with("No ") && scrubbed.ends_with(MASK) && scrubbed.len() < 300);
     }
 

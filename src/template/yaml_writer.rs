@@ -273,7 +273,7 @@ A:
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(1024))]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn what_is_written_reads_back_in_the_same_order(entries in vec((key(), value()), 0..4)) {

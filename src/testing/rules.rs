@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::thread;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -18,6 +19,8 @@ use crate::engine::{Behaviour, RuleSettings};
 use crate::events::{Options, Text};
 use crate::services::all_rules;
 use crate::template::load;
+
+const ROWS_PER_THREAD: usize = 256;
 
 /// Each part is a `Resources` section, or a JSON merge patch of one.
 #[derive(Default, Deserialize)]
@@ -87,28 +90,29 @@ fn outcome_since(world: &World, name: &str, first: usize) -> Outcome {
     Outcome { has_failed, reasons }
 }
 
-/// `mends` tells whether the row's three mends apply.
-fn run(row: &Row, mends: bool, skipped: Option<&str>) -> Result<Outcome, String> {
-    let mend = |resources: &Value, patch| patched(resources, if mends { patch } else { &Value::Null });
-    let rules = RuleSettings { skipped: Vec::from_iter(skipped.map(str::to_owned)), ..RuleSettings::default() };
-    let mut world = World::new(0, Behaviour { rules, ..Behaviour::default() });
-    let given = mend(&row.given, &row.mended_given);
-    create(&mut world, "given", &given)?;
-    let stack = world.stack("given").expect("the stack was created");
-    if !row.elsewhere.is_null() {
-        let elsewhere = mend(&row.elsewhere, &row.mended_elsewhere).to_string();
-        let elsewhere = stack.resources.iter().fold(elsewhere, |text, (name, slot)| {
+/// The stacks that stand before the write.
+fn with_stacks(given: &Value, elsewhere: &Value) -> Result<World, String> {
+    let mut world = World::new(0, Behaviour::default());
+    create(&mut world, "given", given)?;
+    if !elsewhere.is_null() {
+        let stack = world.stack("given").expect("the stack was created");
+        let elsewhere = stack.resources.iter().fold(elsewhere.to_string(), |text, (name, slot)| {
             text.replace(&format!("@{{{name}}}"), slot.current.physical_id.as_deref().unwrap_or_default())
         });
         create(&mut world, "elsewhere", &serde_json::from_str(&elsewhere).map_err(|error| error.to_string())?)?;
     }
-
     // Some rules ask which of two resources was written last.
     world.decide(|tx, _| advance_clock(tx, Duration::from_secs(60))).map_err(|refusal| refusal.message)?;
+    Ok(world)
+}
+
+fn update(before: &World, row: &Row, wanted: &Value, skipped: Option<&str>) -> Result<Outcome, String> {
+    let rules = RuleSettings { skipped: Vec::from_iter(skipped.map(str::to_owned)), ..RuleSettings::default() };
+    let mut world = before.copy_with(Behaviour { rules, ..Behaviour::default() });
+    let stack = world.stack("given").expect("the stack was created");
     let pairs = row.equal.iter().flatten().enumerate();
     let outputs: BTreeMap<_, _> = pairs.map(|(at, value)| (format!("O{at:03}"), json!({"Value": value}))).collect();
-    let wanted = mend(&patched(&given, &row.write), &row.mended);
-    let proposal = world.proposal(&template(&wanted, "NextAnchor", json!(outputs)));
+    let proposal = world.proposal(&template(wanted, "NextAnchor", json!(outputs)));
     let request = Deploy { name: "given".into(), proposal, ..Deploy::default() };
     if let Err(refusal) = world.decide(|tx, scope| stacks::update(tx, scope, &request)) {
         return Ok(Outcome { has_failed: true, reasons: vec![refusal.message.into()] });
@@ -128,16 +132,25 @@ fn run(row: &Row, mends: bool, skipped: Option<&str>) -> Result<Outcome, String>
 }
 
 fn check(row: &Row) -> Result<(), String> {
+    let mut unmended = None;
     if let Some(text) = &row.fails {
-        let broken = run(row, false, None)?;
+        let (before, wanted) = (with_stacks(&row.given, &row.elsewhere)?, patched(&row.given, &row.write));
+        let broken = update(&before, row, &wanted, None)?;
         if !broken.says(text) {
             return Err(format!("it does not fail with {text:?}: {broken:?}"));
         }
-        if run(row, false, Some(&row.rule))?.says(text) {
+        if update(&before, row, &wanted, Some(&row.rule))?.says(text) {
             return Err("it fails in the same words when the rule is skipped".to_owned());
         }
+        unmended = Some(before);
     }
-    match run(row, true, None)? {
+    let given = patched(&row.given, &row.mended_given);
+    let before = match unmended {
+        Some(before) if row.mended_given.is_null() && row.mended_elsewhere.is_null() => before,
+        _ if row.elsewhere.is_null() => with_stacks(&given, &Value::Null)?,
+        _ => with_stacks(&given, &patched(&row.elsewhere, &row.mended_elsewhere))?,
+    };
+    match update(&before, row, &patched(&patched(&given, &row.write), &row.mended), None)? {
         Outcome { has_failed: true, reasons } => Err(format!("it should deploy when it is mended: {reasons:?}")),
         _ => Ok(()),
     }
@@ -188,9 +201,13 @@ fn rows() -> Vec<(String, Row)> {
 #[test]
 fn every_row_fails_as_it_says_and_deploys_when_it_is_mended() {
     let prefix = std::env::var("CUMULOG_RULES").unwrap_or_default();
-    let chosen = rows().into_iter().filter(|(_, row)| row.rule.starts_with(&prefix));
-    let wrong: Vec<_> =
-        chosen.filter_map(|(place, row)| Some(format!("{place}, {}: {}", row.rule, check(&row).err()?))).collect();
+    let chosen: Vec<_> = rows().into_iter().filter(|(_, row)| row.rule.starts_with(&prefix)).collect();
+    let fault = |(place, row): &(String, Row)| Some(format!("{place}, {}: {}", row.rule, check(row).err()?));
+    let wrong: Vec<_> = thread::scope(|scope| {
+        let start = |rows| scope.spawn(move || Vec::from_iter(<[_]>::iter(rows).filter_map(fault)));
+        let threads = Vec::from_iter(chosen.chunks(ROWS_PER_THREAD).map(start));
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 

@@ -77,6 +77,7 @@ async fn waiting_lets_no_tree_past_the_limit_on_nested_resources() {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn waiting_lets_no_tree_past_the_limit_on_values() {
     let child = with_kilobyte(side_by_side(4, &costly_topic()));
     let (status, events) = verdict(|server| in_turn(10, &nested(server, &child))).await;

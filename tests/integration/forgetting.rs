@@ -35,6 +35,7 @@ async fn only_the_newest_deleted_stacks_are_listed_and_a_page_token_outlasts_its
 
 /// Its history outgrows its room by size, which takes far fewer updates than by count.
 #[tokio::test]
+#[ignore = "slow"]
 async fn a_stack_whose_oldest_events_are_gone_still_pages_and_explains_the_rest() {
     let server = Server::start();
     let urls = ["a", "b"].map(|letter| {

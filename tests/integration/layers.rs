@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 /// A step of a parent stack runs a phase of its child, so the modules in this folder may import each other.
 const FOLDER_WITH_A_CIRCLE: &str = "engine::operation";
@@ -13,13 +14,13 @@ type ItemPath = Vec<String>;
 /// Each module with the paths that it imports or spells out, as it writes them. Tests are left out.
 struct Modules(BTreeMap<ItemPath, Vec<ItemPath>>);
 
-impl Modules {
-    fn read() -> Modules {
-        let mut modules = Modules(BTreeMap::new());
-        modules.add(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[]);
-        modules
-    }
+static SOURCE: LazyLock<Modules> = LazyLock::new(|| {
+    let mut modules = Modules(BTreeMap::new());
+    modules.add(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &[]);
+    modules
+});
 
+impl Modules {
     fn add(&mut self, folder: &Path, parent: &[String]) {
         for entry in fs::read_dir(folder).unwrap() {
             let file = entry.unwrap().path();
@@ -71,8 +72,14 @@ fn paths_in(source: &str) -> Vec<ItemPath> {
     let code: Vec<_> = code.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
     let code = code.join("\n");
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let spaced: String =
-        code.chars().map(|c| if is_in_word(c) || c == ':' { c.to_string() } else { format!(" {c} ") }).collect();
+    let mut spaced = String::new();
+    for c in code.chars() {
+        match c {
+            ' ' | ':' => spaced.push(c),
+            _ if is_in_word(c) => spaced.push(c),
+            _ => spaced.extend([' ', c, ' ']),
+        }
+    }
     let spaced = spaced.replace("::", " :: ");
     let tokens: Vec<_> = spaced.split_whitespace().collect();
     let (mut rest, mut paths) = (&tokens[..], Vec::new());
@@ -144,7 +151,7 @@ fn imports_point_down_the_map() {
     let layer_of = |module: &String| {
         layers.iter().position(|row| row.contains(&&**module)).unwrap_or_else(|| panic!("{module} is not on the map"))
     };
-    for (from, to) in Modules::read().imports() {
+    for (from, to) in SOURCE.imports() {
         if let (Some(importer), Some(imported)) = (from.first(), to.first()) {
             assert!(layer_of(importer) <= layer_of(imported), "{} imports {}", from.join("::"), to.join("::"));
         }
@@ -153,7 +160,7 @@ fn imports_point_down_the_map() {
 
 #[test]
 fn imports_run_in_no_circle() {
-    let imports = imports_in_circles(&Modules::read());
+    let imports = imports_in_circles(&SOURCE);
     assert!(imports.is_empty(), "these imports make circles:\n{}", imports.join("\n"));
 }
 

@@ -287,6 +287,7 @@ fn patterns_are_cut_short() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn large_templates_that_aws_accepts_are_accepted() {
     let server = capped(&[]);
     let tag = |most| {

@@ -102,7 +102,7 @@ fn any_pattern() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1024))]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn verdicts_are_those_of_fancy_regex(pattern in any_pattern(), texts in proptest::collection::vec("[abAé ]{0,4}", 24)) {

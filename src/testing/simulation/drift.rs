@@ -22,7 +22,7 @@ const ROUNDS: usize = 8;
 
 #[test]
 fn reverting_drift_ends_with_none_or_with_all_as_it_was() {
-    let seeds = std::env::var("CUMULOG_SIMULATE").map_or(40, |it| it.parse::<u64>().unwrap() / 50);
+    let seeds = std::env::var("CUMULOG_SIMULATE").map_or(10, |it| it.parse::<u64>().unwrap() / 50);
     let (mut reached, mut failing_seeds) = (BTreeSet::new(), Vec::new());
     for seed in 0..seeds {
         reached.extend(

@@ -50,6 +50,16 @@ impl World {
         World { state: State::default(), dice, objects: BTreeMap::new(), environment, log: Vec::new() }
     }
 
+    pub fn copy_with(&self, behaviour: Behaviour) -> World {
+        World {
+            state: self.state.clone(),
+            dice: Dice(self.dice.0.clone()),
+            objects: self.objects.clone(),
+            environment: Environment::new(behaviour, Default::default()),
+            log: self.log.clone(),
+        }
+    }
+
     pub fn now(&self) -> Time {
         Time(1_800_000_000_000_000) + self.state.control.clock_offset
     }

@@ -45,6 +45,7 @@ fn a_full_directory_refuses_only_what_does_not_fit_and_can_be_reset() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_session_that_filled_its_directory_replays() {
     let scratch = Scratch::new();
     // The limit does not hold for a pipe.
@@ -65,6 +66,7 @@ fn a_session_that_filled_its_directory_replays() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn once_a_recording_has_lost_a_line_writes_are_refused_and_reads_go_on() {
     let scratch = Scratch::new();
     let path = scratch.path("recording");

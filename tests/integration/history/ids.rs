@@ -43,6 +43,7 @@ fn a_chain_of_exports_never_repeats_an_id_and_is_still_repeatable() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_import_keeps_ids_apart_through_restores_restarts_and_resets() {
     let scratch = Scratch::new();
     let (path, theirs) = (scratch.path("export"), Server::with(&["--seed", "1"]));

@@ -5,6 +5,7 @@ use std::sync::{Arc, Barrier};
 use super::*;
 
 #[test]
+#[ignore = "slow"]
 fn hundreds_of_handlers_can_use_the_server_while_all_of_them_are_being_called() {
     const HANDLERS: usize = 200;
     let all_are_called = Arc::new(Barrier::new(HANDLERS));

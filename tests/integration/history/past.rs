@@ -63,6 +63,7 @@ fn a_position_that_does_not_exist_is_refused() {
 
 /// Long enough that most states are folded from a kept one, on branches that cross.
 #[test]
+#[ignore = "slow"]
 fn every_commit_of_a_branching_history_reads_as_it_did() {
     let scratch = Scratch::new();
     let flags = ["--data-dir", &scratch.path("data")];

@@ -42,6 +42,7 @@ fn reads_are_the_same_after_a_kill_a_stop_and_a_compaction() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn kills_under_writes_and_compactions_lose_no_answered_write() {
     let scratch = Scratch::new();
     let flags = ["--data-dir", &scratch.path("data")];

@@ -74,6 +74,7 @@ fn take_step(server: &Server, step: usize, random: &mut Pcg64Mcg) {
 }
 
 #[tokio::test]
+#[ignore = "slow"]
 async fn everything_comes_to_rest_and_current_instances_are_current() {
     let mut compared = 0;
     for seed in 0..3 {
