@@ -49,6 +49,18 @@ def test_a_rollback_makes_again_what_was_deleted_first(aws, cfn, deploy):
         cfn.update_stack(StackName="app", TemplateBody=body)
 
 
+@pytest.mark.parametrize("failing_after", ["It", "Tagged"])
+def test_metadata_rolls_back_to_the_new_id(cfn, deploy, failing_after):
+    tagged = {"Tagged": {"Type": "AWS::SNS::Topic", "DependsOn": "Note", "Metadata": {"Of": {"Ref": "It"}}}}
+    deploy(association("rtb-11111111") | tagged)
+    topic, failing = physical_id(cfn, "Tagged"), {"Last": FAILING["Last"] | {"DependsOn": failing_after}}
+    assert deploy(association("rtb-22222222") | tagged | failing)["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE"
+    detail = cfn.describe_stack_resource(StackName="app", LogicalResourceId="Tagged")["StackResourceDetail"]
+    assert (json.loads(detail["Metadata"]), detail["PhysicalResourceId"]) == ({"Of": physical_id(cfn)}, topic)
+    with pytest.raises(cfn.exceptions.ClientError, match="No updates"):
+        cfn.update_stack(StackName="app", TemplateBody=json.dumps({"Resources": association("rtb-11111111") | tagged}))
+
+
 def test_the_old_resource_is_gone_while_the_update_runs(server, account, aws, cfn, deploy):
     deploy(association("rtb-11111111"), Outputs=OUTPUTS)
     server.run("fault", "add", "--account", account, "--resource", "It", "--on", "update", "--delay", "1d", "--times=1")

@@ -33,8 +33,14 @@ fn outdated_deployment(stack: &Stack) -> Option<&Arc<Deployment>> {
     stack.deployment.as_ref().is_some_and(|now| now.parameters != earlier.parameters).then_some(earlier)
 }
 
-/// Gives the earlier definition with the new values, if it reads any. If the template fails, the stored one has to do.
-pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) -> Option<Resolved> {
+/// An earlier definition with the new values that it reads.
+pub enum Revised {
+    Properties(Resolved),
+    OnlyMetadata(Arc<Definition>),
+}
+
+/// Gives `None` if the definition reads no new value. If the template fails, the stored one has to do.
+pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) -> Option<Revised> {
     let (state, stack) = (tx.state(), tx.stack(id));
     let resolve = |deployment| tx.budget.apart(|| resolve_again(tx, stack, deployment, logical_id, earlier)).0;
     // What differs under the outdated deployment too does not come of a new id.
@@ -43,9 +49,19 @@ pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) ->
         false => Some(resolve(outdated_deployment(stack)?)?),
     };
     let resolved = resolve(stack.deployment.as_ref()?)?;
-    let differs_from = |other: &Definition| !resolved.definition.properties.same_as(&other.properties);
-    let is_new = differs_from(earlier) && outdated.is_none_or(|it| differs_from(&it.definition));
-    (is_new && !was_skipped(stack, logical_id)).then_some(resolved)
+    let is_new = |part: fn(&Definition) -> Option<&Document>| {
+        let differs_from = |other| part(&resolved.definition).zip(part(other)).is_some_and(|(a, b)| !a.same_as(b));
+        differs_from(earlier) && outdated.as_ref().is_none_or(|it| differs_from(&it.definition))
+    };
+    let revised = if is_new(|it| Some(&it.properties)) {
+        Revised::Properties(resolved)
+    } else if is_new(|it| it.metadata.as_ref()) {
+        let metadata = resolved.definition.metadata.clone();
+        Revised::OnlyMetadata(Arc::new(Definition { metadata, ..earlier.clone() }))
+    } else {
+        return None;
+    };
+    (!was_skipped(stack, logical_id)).then_some(revised)
 }
 
 /// A dynamic reference keeps the value that it was deployed with, although its parameter may have moved on.

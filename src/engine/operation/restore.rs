@@ -1,5 +1,6 @@
 //! The phase that rolls an update back. It works from stored definitions, so it cannot fail for a template's sake.
 
+use super::renewal::Revised;
 use super::step::{Planned, Work};
 use super::walk::{OnStepFailure, Walk, Walked};
 use super::{conclude, deploy, renewal, reverting};
@@ -30,9 +31,13 @@ pub fn run(tx: &mut Tx, id: StackId) {
 fn next(tx: &mut Tx, id: StackId, logical_id: &Text, earlier: &Instance) -> Option<Planned> {
     let stack = tx.stack(id);
     let slot = stack.resources.get(logical_id)?;
+    let (revised, earlier) = match renewal::revised(tx, id, logical_id, &earlier.definition) {
+        Some(Revised::Properties(resolved)) => (Some(resolved), earlier),
+        Some(Revised::OnlyMetadata(definition)) => (None, &Instance { definition, ..earlier.clone() }),
+        None => (None, earlier),
+    };
     let resource_type = type_in(tx.state(), &tx.stack(id).scope, &earlier.definition.type_name);
     let divergence = plan::compare(&slot.current, &earlier.definition, &earlier.stack_tags, &resource_type);
-    let revised = renewal::revised(tx, id, logical_id, &earlier.definition);
     let has = |definition: &Definition| slot.current.definition.properties.same_as(&definition.properties);
     let is_same_resource = slot.current.resource == earlier.resource;
     let needs_more = match revised {
