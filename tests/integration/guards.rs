@@ -6,17 +6,16 @@ use std::process::Stdio;
 
 use ureq::http::{HeaderMap, Request};
 
-use crate::harness::{Server, client, cumulog};
+use crate::harness::{Server, agent, client, cumulog};
 
 const LIST: &str = "/?Action=ListStacks";
 const OURS: [&str; 4] = ["/_cumulog/faults", "/_cumulog/log", "/_cumulog/snapshots/0/export", "/_cumulog/ui"];
 const BEARER: (&str, &str) = ("authorization", "Bearer s3cret+/=");
 
 fn send(url: &str, method: &str, path: &str, headers: &[(&str, &str)]) -> (u16, HeaderMap) {
-    let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
     let request = Request::builder().method(method).uri(format!("{url}{path}"));
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    let response = ureq::Agent::from(config.build()).run(request.body("").unwrap()).unwrap();
+    let response = agent().run(request.body("").unwrap()).unwrap();
     (response.status().as_u16(), response.headers().clone())
 }
 

@@ -21,6 +21,11 @@ pub struct Server {
 pub const DEADLINE: Duration = Duration::from_secs(300);
 const BINARY: &str = env!("CARGO_BIN_EXE_cumulog");
 
+/// It takes any status for an answer, and uses no proxy and follows no redirect.
+pub fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0).build().into()
+}
+
 pub fn cumulog() -> Command {
     isolated(BINARY)
 }

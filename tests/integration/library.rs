@@ -10,12 +10,13 @@ use cumulog::Server;
 use cumulog::builder::*;
 use serde_json::json;
 
-use crate::harness::client;
+use crate::harness::{agent, client};
 
 fn send(method: &str, url: &str, body: &str) -> String {
-    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
     let request = ureq::http::Request::builder().method(method).uri(url).body(body).unwrap();
-    agent.run(request).unwrap().body_mut().read_to_string().unwrap()
+    let mut response = agent().run(request).unwrap();
+    assert!(response.status().is_success());
+    response.body_mut().read_to_string().unwrap()
 }
 
 async fn deploy(cfn: &Client, name: &str, body: String) -> BTreeMap<String, String> {

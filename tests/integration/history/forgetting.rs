@@ -128,8 +128,7 @@ fn a_compaction_or_a_reset_takes_no_object_from_a_request_under_way() {
 
     let server = Server::with(&["--data-dir", &data]);
     put_object(&server, "large", &bytes);
-    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
-    let download = agent.get(format!("{}/bucket/large", server.url)).header("authorization", signed_for("s3"));
+    let download = agent().get(format!("{}/bucket/large", server.url)).header("authorization", signed_for("s3"));
     let mut download = download.call().unwrap();
     server.run(&["reset"]);
     assert!(download.body_mut().with_config().limit(u64::MAX).read_to_vec().unwrap() == bytes);

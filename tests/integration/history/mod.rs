@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Server, cumulog};
+use crate::harness::{Server, agent, cumulog};
 
 const QUEUE: &str = "
 Parameters: {Delay: {Type: Number, Default: 0}}
@@ -57,10 +57,9 @@ impl Scratch {
 
 /// Fails if the server is gone.
 fn send(url: &str, method: &str, headers: &[(&str, &str)], body: &[u8]) -> Result<(u16, Vec<u8>), ureq::Error> {
-    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
     let request = ureq::http::Request::builder().method(method).uri(url);
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    let mut response = agent.run(request.body(body).unwrap())?;
+    let mut response = agent().run(request.body(body).unwrap())?;
     Ok((response.status().as_u16(), response.body_mut().with_config().limit(u64::MAX).read_to_vec()?))
 }
 
@@ -197,10 +196,20 @@ fn topics(count: usize, properties: &Value) -> Value {
     (0..count).map(topic).collect()
 }
 
-fn assert_replays_whole(recording: &str) {
-    let output = cumulog().args(["replay", recording]).output().unwrap();
+/// Gives what `replay` printed.
+fn assert_replays(file: &str) -> String {
+    let output = cumulog().args(["replay", file]).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success() && !printed.contains("cut off"), "{printed}");
+    assert!(output.status.success() && printed.contains("every answer is equal"), "{printed}");
+    printed
+}
+
+fn assert_replays_whole(file: &str) {
+    let lines = std::fs::read_to_string(file).unwrap();
+    let count = lines.lines().filter(|line| line.starts_with(r#"{"request""#)).count();
+    let printed = assert_replays(file);
+    let summary = format!("Replayed {count} of {count} requests, and every answer is equal.");
+    assert!(printed.contains(&summary) && !printed.contains("cut off"), "{printed}");
 }
 
 fn copy_directory(from: impl AsRef<Path>, to: impl AsRef<Path>) {

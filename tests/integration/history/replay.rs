@@ -6,22 +6,6 @@ fn replay(file: &str) -> Output {
     cumulog().args(["replay", file]).output().unwrap()
 }
 
-/// Gives what `replay` printed.
-fn assert_replays(file: &str) -> String {
-    let output = replay(file);
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success() && printed.contains("every answer is equal"), "{printed}");
-    printed
-}
-
-fn assert_replays_whole(file: &str) {
-    let count = fs::read_to_string(file).unwrap().lines().filter(|line| line.starts_with(r#"{"request""#)).count();
-    assert_eq!(
-        assert_replays(file).trim(),
-        format!("Replayed {count} of {count} requests, and every answer is equal.")
-    );
-}
-
 /// Five requests: create, describe, update, describe, delete.
 fn record_a_life(file: &str) -> Vec<String> {
     let server = Server::with(&["--record", file]);
