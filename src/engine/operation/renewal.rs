@@ -15,9 +15,10 @@ use crate::engine::types::child_of;
 use crate::events::{Definition, Deployment, Document, StackId, StackStatus, Text};
 use crate::state::{Stack, State};
 use crate::template::dynamic::may_hold_reference;
+use crate::template::{self, Expr, StackOutput, World};
 
 /// Whether a resource that has been rolled back may give other values than before the update.
-fn is_renewed(state: &State, stack: &Stack, logical_id: &Text) -> bool {
+fn is_renewed(state: &State, stack: &Stack, logical_id: &str) -> bool {
     let earlier = stack.before.as_ref().and_then(|before| before.resources.get(logical_id));
     let Some((now, then)) = stack.resources.get(logical_id).zip(earlier) else { return false };
     let (now, then) = (&now.current, &then.current);
@@ -42,61 +43,96 @@ pub enum Revised {
 /// Gives `None` if the definition reads no new value. If the template fails, the stored one has to do.
 pub fn revised(tx: &Tx, id: StackId, logical_id: &Text, earlier: &Definition) -> Option<Revised> {
     let (state, stack) = (tx.state(), tx.stack(id));
-    let resolve = |deployment| tx.budget.apart(|| resolve_again(tx, stack, deployment, logical_id, earlier)).0;
-    // What differs under the outdated deployment too does not come of a new id.
-    let outdated = match earlier.dependencies.iter().any(|it| is_renewed(state, stack, it)) {
-        true => None,
-        false => Some(resolve(outdated_deployment(stack)?)?),
-    };
-    let resolved = resolve(stack.deployment.as_ref()?)?;
-    let is_new = |part: fn(&Definition) -> Option<&Document>| {
-        let differs_from = |other| part(&resolved.definition).zip(part(other)).is_some_and(|(a, b)| !a.same_as(b));
-        differs_from(earlier) && outdated.as_ref().is_none_or(|it| differs_from(&it.definition))
-    };
-    let revised = if is_new(|it| Some(&it.properties)) {
+    if outdated_deployment(stack).is_none() && !earlier.dependencies.iter().any(|it| is_renewed(state, stack, it)) {
+        return None;
+    }
+    let resolved = tx.budget.apart(|| resolve_again(tx, stack, logical_id, earlier)).0?;
+    let Definition { properties, metadata, .. } = &*resolved.definition;
+    let revised = if !properties.same_as(&earlier.properties) {
         Revised::Properties(resolved)
-    } else if is_new(|it| it.metadata.as_ref()) {
-        let metadata = resolved.definition.metadata.clone();
-        Revised::OnlyMetadata(Arc::new(Definition { metadata, ..earlier.clone() }))
+    } else if metadata.as_ref().zip(earlier.metadata.as_ref()).is_some_and(|(now, then)| !now.same_as(then)) {
+        Revised::OnlyMetadata(Arc::new(Definition { metadata: metadata.clone(), ..earlier.clone() }))
     } else {
         return None;
     };
     (!was_skipped(stack, logical_id)).then_some(revised)
 }
 
-/// A dynamic reference keeps the value that it was deployed with, although its parameter may have moved on.
-fn resolve_again(
-    tx: &Tx,
-    stack: &Stack,
-    deployment: &Arc<Deployment>,
-    logical_id: &Text,
-    earlier: &Definition,
-) -> Option<Resolved> {
-    let blueprint = tx.blueprint(&Target::of(stack), deployment).ok().filter(|it| it.order.contains_key(logical_id))?;
-    let (mut world, mut resolver) =
-        (Deployed::new(tx.state(), &stack.scope, stack.id), Resolver::new(tx.state(), &stack.scope));
-    let Resolved { definition, properties } = blueprint.resolve(logical_id, &mut world, &mut resolver).ok()?;
-    let written = blueprint.bindings.evaluate(&blueprint.resource(logical_id).properties, &mut world).ok()?;
-    let mut properties = Value::Object(properties);
-    keep_references(&written.to_properties(), &Value::Object(earlier.properties.object()), &mut properties);
-    let Value::Object(properties) = properties else { return None };
-    let document = Document::new(&properties, definition.properties.marks());
-    let definition = Arc::new(Definition { properties: document, ..Arc::unwrap_or_clone(definition) });
-    Some(Resolved { definition, properties })
+/// Only what comes of a new id changes. All else keeps the value that it was deployed with, although an attribute may
+/// have drifted since, or the parameter behind a dynamic reference moved on.
+fn resolve_again(tx: &Tx, stack: &Stack, logical_id: &Text, earlier: &Definition) -> Option<Resolved> {
+    let (state, deployment) = (tx.state(), stack.deployment.as_ref()?);
+    let blueprint_of = |it| tx.blueprint(&Target::of(stack), it).ok().filter(|it| it.order.contains_key(logical_id));
+    let outdated = blueprint_of(outdated_deployment(stack).unwrap_or(deployment))?;
+    let blueprint = blueprint_of(deployment)?;
+    let deployed = || Deployed::new(state, &stack.scope, stack.id);
+    let resolved = blueprint.resolve(logical_id, &mut deployed(), &mut Resolver::new(state, &stack.scope)).ok()?;
+    let revise = |expr: &Expr, form: fn(&template::Value) -> Value, stored: &Document, now: &Document| {
+        let written = blueprint.bindings.evaluate(expr, &mut deployed()).ok()?;
+        let steady =
+            outdated.bindings.evaluate(expr, &mut WithoutRenewed { deployed: deployed(), state, stack }).ok()?;
+        let mut value = Value::Object(now.object());
+        keep_stored([&form(&written), &form(&steady)], &Value::Object(stored.object()), &mut value);
+        Some(Document::new(value.as_object()?, now.with_marks_of(stored).marks()))
+    };
+    let (declared, mut definition) = (blueprint.resource(logical_id), Arc::unwrap_or_clone(resolved.definition));
+    definition.properties =
+        revise(&declared.properties, template::Value::to_properties, &earlier.properties, &definition.properties)?;
+    if let (Some(expr), Some(stored), Some(now)) = (&declared.metadata, &earlier.metadata, &definition.metadata) {
+        definition.metadata = Some(revise(expr, template::Value::to_json, stored, now)?);
+    }
+    Some(Resolved { properties: definition.properties.object(), definition: Arc::new(definition) })
 }
 
-fn keep_references(written: &Value, deployed: &Value, now: &mut Value) {
+/// `written` is `now` with its dynamic references unresolved, and `steady` is the same without any new id.
+fn keep_stored([written, steady]: [&Value; 2], stored: &Value, now: &mut Value) {
     match now {
+        _ if written == steady && !stored.is_null() => *now = stored.clone(),
         Value::Object(members) => {
-            members.iter_mut().for_each(|(key, it)| keep_references(&written[key], &deployed[key], it))
+            members.iter_mut().for_each(|(key, it)| keep_stored([&written[key], &steady[key]], &stored[key], it));
         }
         Value::Array(items) => {
-            items.iter_mut().enumerate().for_each(|(at, it)| keep_references(&written[at], &deployed[at], it))
+            items.iter_mut().enumerate().for_each(|(at, it)| keep_stored([&written[at], &steady[at]], &stored[at], it));
         }
-        _ if written != now && deployed.is_string() && written.as_str().is_some_and(may_hold_reference) => {
-            *now = deployed.clone();
+        _ if written != now && stored.is_string() && written.as_str().is_some_and(may_hold_reference) => {
+            *now = stored.clone();
         }
         _ => {}
+    }
+}
+
+/// The stack as it is deployed, with the values of its renewed resources unknown.
+struct WithoutRenewed<'a> {
+    deployed: Deployed<'a>,
+    state: &'a State,
+    stack: &'a Stack,
+}
+
+impl World for WithoutRenewed<'_> {
+    fn reference(&mut self, logical_id: &str) -> template::Result<template::Value> {
+        if is_renewed(self.state, self.stack, logical_id) {
+            return Ok(template::Value::Unknown);
+        }
+        self.deployed.reference(logical_id)
+    }
+
+    fn attribute(&mut self, logical_id: &str, name: &str) -> template::Result<template::Value> {
+        if is_renewed(self.state, self.stack, logical_id) {
+            return Ok(template::Value::Unknown);
+        }
+        self.deployed.attribute(logical_id, name)
+    }
+
+    fn import(&mut self, name: &str) -> template::Result<template::Value> {
+        self.deployed.import(name)
+    }
+
+    fn stack_output(&mut self, output: &StackOutput) -> template::Result<template::Value> {
+        self.deployed.stack_output(output)
+    }
+
+    fn take_work(&mut self) -> usize {
+        self.deployed.take_work()
     }
 }
 

@@ -33,6 +33,12 @@ fn reverting_drift_ends_with_none_or_with_all_as_it_was() {
     assert!(reached.contains("UPDATE_COMPLETE") && reached.contains("UPDATE_ROLLBACK_COMPLETE"), "{reached:?}");
 }
 
+/// A nested stack reads a parameter that has drifted, and waits for a filter that the rollback makes again.
+#[test]
+fn a_rollback_that_hands_on_a_new_id_hands_on_no_drift() {
+    assert!(run(1883).contains(&"UPDATE_ROLLBACK_COMPLETE".to_owned()));
+}
+
 /// Gives the statuses that the reverting updates ended in.
 fn run(seed: u64) -> Vec<String> {
     let pace = Duration::from_secs(seed % 2);
