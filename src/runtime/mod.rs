@@ -48,7 +48,7 @@ pub use mode::{Mode, Observer, StorageFault};
 pub use outside::Outside;
 pub use past::as_of;
 use queue::WriterQueue;
-pub use queue::{STACK_BYTES, workers};
+pub use queue::{STACK_BYTES, prepare, workers};
 pub use serverless::Translator;
 use shared::Shared;
 pub use shared::{Settings, wall_clock};

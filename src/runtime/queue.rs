@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
@@ -30,6 +31,16 @@ pub fn workers(most: usize) -> tokio::runtime::Builder {
     builder.worker_threads(cores.min(most)).thread_stack_size(STACK_BYTES);
     builder.on_thread_start(|| MAY_DECIDE.set(true)).enable_all();
     builder
+}
+
+/// Does slow work that leads up to a decision, while other requests are served. The result is `None` after a panic.
+///
+/// A worker does it itself, so that the decision finds the result in the cache of its own core.
+pub async fn prepare<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    match MAY_DECIDE.get() {
+        true => tokio::task::block_in_place(|| catch_unwind(AssertUnwindSafe(work)).ok()),
+        false => tokio::task::spawn_blocking(work).await.ok(),
+    }
 }
 
 #[derive(Clone)]

@@ -5,13 +5,14 @@ use imbl::OrdMap;
 use super::Signals;
 use super::inventory_index::Index;
 use super::links::{Describe, Links, SharedLinks};
+use super::resources::Resources;
 use super::tombstones::Tombstones;
 use crate::events::{AlarmState, InventoryEvent, Resource, ResourceKey, Scope, Signal, Text};
 
 /// Every simulated resource, whether or not a stack owns it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inventory {
-    pub(super) resources: OrdMap<ResourceKey, Arc<Resource>>,
+    pub(super) resources: Resources,
     pub(super) last_key: ResourceKey,
     /// What wait condition handles have received.
     pub(super) signals: OrdMap<ResourceKey, Signals>,
@@ -122,8 +123,8 @@ impl Inventory {
     /// Puts a whole resource, or none, under the key and in the index.
     pub(super) fn replace(&mut self, key: ResourceKey, resource: Option<Arc<Resource>>) {
         let earlier = match &resource {
-            Some(resource) => self.resources.insert(key, resource.clone()),
-            None => self.resources.remove(&key),
+            Some(resource) => self.resources.edit().insert(key, resource.clone()),
+            None => self.resources.edit().remove(&key),
         };
         earlier.iter().for_each(|earlier| self.index.remove(earlier));
         resource.iter().for_each(|resource| self.index.add(resource));
@@ -138,10 +139,10 @@ impl Inventory {
             InventoryEvent::ResourceCreated(resource) => {
                 self.last_key = self.last_key.max(resource.key);
                 self.index.add(resource);
-                self.resources.insert(resource.key, resource.clone());
+                self.resources.insert(resource.clone());
             }
             InventoryEvent::ResourceUpdated(update) => {
-                let Some(resource) = self.resources.get_mut(&update.key).map(Arc::make_mut) else { return };
+                let Some(resource) = self.resources.edit().get_mut(&update.key).map(Arc::make_mut) else { return };
                 if resource.name != update.name {
                     self.index.remove(resource);
                     resource.name = update.name.clone();
@@ -152,19 +153,19 @@ impl Inventory {
                 resource.updated = update.time;
             }
             InventoryEvent::ResourceDeleted { key } => {
-                if let Some(resource) = self.resources.remove(key) {
+                if let Some(resource) = self.resources.edit().remove(key) {
                     self.index.remove(&resource);
                 }
                 self.signals.remove(key);
                 self.alarms.remove(key);
             }
             InventoryEvent::ResourceReleased { key } => {
-                if let Some(resource) = self.resources.get_mut(key) {
+                if let Some(resource) = self.resources.edit().get_mut(key) {
                     Arc::make_mut(resource).managed = false;
                 }
             }
             InventoryEvent::ResourceAdopted { key, origin } => {
-                if let Some(resource) = self.resources.get_mut(key).map(Arc::make_mut) {
+                if let Some(resource) = self.resources.edit().get_mut(key).map(Arc::make_mut) {
                     resource.origin = Some(origin.clone());
                     resource.managed = true;
                 }

@@ -80,7 +80,7 @@ impl Index {
         }
     }
 
-    /// The oldest comes first. Most searches find nothing, so this does not pay for setting up a range.
+    /// The oldest comes first.
     pub fn labelled(&self, type_name: &str, account: AccountId, label: &str) -> impl Iterator<Item = ResourceKey> {
         let (entries, mut next) =
             (self.by_label.get(type_name), IndexEntry::new(account, label.into(), ResourceKey(0)));

@@ -9,12 +9,11 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::fast::FixedState;
-use imbl::OrdMap;
 
+use super::groups::Groups;
 use super::maps::changed;
-use crate::events::{AccountId, Arn, Properties, Resource, ResourceKey, Text};
-
-type Resources = OrdMap<ResourceKey, Arc<Resource>>;
+use super::resources::{Bookmark, ByKey, Resources};
+use crate::events::{AccountId, Arn, Properties, Resource, Text};
 
 /// What the index keeps of one resource.
 pub struct Description {
@@ -45,10 +44,9 @@ impl Parsed {
 /// An account, the name of a type and an id.
 type Target<'a> = (AccountId, &'a str, &'a str);
 
-/// ARNs begin alike and are slow to tell apart, so entries are ordered by hashes and only a match compares texts.
+/// Where an entry stands among those whose targets have the same hash.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
-    target: u64,
     /// The hash of the type of a resource that refers to the target.
     referrer_type: u64,
     /// It is lowest for the newest resource.
@@ -65,19 +63,21 @@ struct Entry {
     resource: Arc<Parsed>,
 }
 
+/// Entries are grouped by the hash of their target, and only a match compares texts.
 #[derive(Clone, Default)]
 pub struct Links {
-    indexed: Resources,
-    by_id: OrdMap<Place, Entry>,
-    by_target: OrdMap<Place, Entry>,
+    by_id: Groups<Place, Entry>,
+    by_target: Groups<Place, Entry>,
+    /// It has seen the resources that it last compared, and those that it has added since.
+    compared: ByKey,
+    added: Vec<Arc<Resource>>,
+    bookmark: Bookmark,
 }
 
 impl Links {
     /// Searches all of the account's regions, and gives the newest first.
     pub fn with_id<'a>(&'a self, target: Target) -> impl Iterator<Item = &'a Arc<Parsed>> {
-        let first = Place { target: hash(target), ..Place::default() };
-        let entries = from(&self.by_id, first).take_while(move |(place, _)| place.target == first.target);
-        entries.filter_map(move |(_, entry)| entry.of(target))
+        self.by_id.starting_at(hash(target), Place::default()).filter_map(move |(_, entry)| entry.of(target))
     }
 
     /// The resources that name a target by this id, in any region. With no `referrer_type`, those of every type.
@@ -86,21 +86,30 @@ impl Links {
         target: Target,
         referrer_type: Option<&str>,
     ) -> impl Iterator<Item = &'a Arc<Parsed>> {
-        let first = Place { target: hash(target), referrer_type: referrer_type.map_or(0, hash), ..Place::default() };
-        from(&self.by_target, first)
-            .take_while(move |(place, _)| {
-                place.target == first.target && (referrer_type.is_none() || place.referrer_type == first.referrer_type)
-            })
+        let first = Place { referrer_type: referrer_type.map_or(0, hash), ..Place::default() };
+        self.by_target
+            .starting_at(hash(target), first)
+            .take_while(move |(place, _)| referrer_type.is_none() || place.referrer_type == first.referrer_type)
             .filter_map(move |(_, entry)| entry.of(target))
             .filter(move |it| referrer_type.is_none_or(|wanted| *it.resource.type_name == *wanted))
     }
 
     fn catch_up(&mut self, resources: &Resources, describe: Describe) {
-        let earlier = std::mem::replace(&mut self.indexed, resources.clone());
-        for (old, new) in changed(&earlier, resources) {
-            old.into_iter().for_each(|old| self.remove(old, describe(old)));
-            new.into_iter().for_each(|new| self.add(new, describe(new)));
+        // A deployment asks after nearly every resource that it makes, and is spared the comparison.
+        if let Some(added) = resources.added_since(&self.bookmark) {
+            for resource in added {
+                self.add(resource, describe(resource));
+                self.added.push(resource.clone());
+            }
+        } else {
+            let mut earlier = std::mem::replace(&mut self.compared, ByKey::clone(resources));
+            earlier.extend(std::mem::take(&mut self.added).into_iter().map(|resource| (resource.key, resource)));
+            for (old, new) in changed(&earlier, resources) {
+                old.into_iter().for_each(|old| self.remove(old, describe(old)));
+                new.into_iter().for_each(|new| self.add(new, describe(new)));
+            }
         }
+        self.bookmark = resources.bookmark();
     }
 
     fn add(&mut self, resource: &Arc<Resource>, Description { ids, targets }: Description) {
@@ -117,23 +126,24 @@ impl Links {
 
     fn remove(&mut self, resource: &Resource, Description { ids, targets }: Description) {
         for (number, id) in ids.iter().enumerate() {
-            self.by_id.remove(&Place::of_id(resource, id, number));
+            self.by_id.remove(Place::of_id(resource, id, number));
         }
         for (number, (target_type, id)) in targets.iter().enumerate() {
-            self.by_target.remove(&Place::of_reference(resource, target_type, id, number));
+            self.by_target.remove(Place::of_reference(resource, target_type, id, number));
         }
     }
 }
 
+/// Each of these gives the group too.
 impl Place {
-    fn of_id(resource: &Resource, id: &str, number: usize) -> Place {
+    fn of_id(resource: &Resource, id: &str, number: usize) -> (u64, Place) {
         let target = hash((resource.scope.account, &*resource.type_name, id));
-        Place { target, referrer_type: 0, age: u64::MAX - resource.key.0, number }
+        (target, Place { referrer_type: 0, age: u64::MAX - resource.key.0, number })
     }
 
-    fn of_reference(referrer: &Resource, target_type: &str, id: &str, number: usize) -> Place {
+    fn of_reference(referrer: &Resource, target_type: &str, id: &str, number: usize) -> (u64, Place) {
         let target = hash((account_in(id, referrer), target_type, id));
-        Place { target, referrer_type: hash(&*referrer.type_name), age: u64::MAX - referrer.key.0, number }
+        (target, Place { referrer_type: hash(&*referrer.type_name), age: u64::MAX - referrer.key.0, number })
     }
 }
 
@@ -147,13 +157,6 @@ impl Entry {
         };
         (own == target).then_some(&self.resource)
     }
-}
-
-/// Most searches end at their first or second entry, so this does not pay for setting up a range.
-fn from(entries: &OrdMap<Place, Entry>, mut next: Place) -> impl Iterator<Item = (&Place, &Entry)> {
-    std::iter::from_fn(move || {
-        entries.get_next(&next).inspect(|(place, _)| next = Place { number: place.number + 1, ..**place })
-    })
 }
 
 fn account_in(id: &str, referrer: &Resource) -> AccountId {
@@ -171,7 +174,7 @@ pub(super) struct SharedLinks(Arc<Mutex<Arc<Links>>>);
 impl SharedLinks {
     pub fn of(&self, resources: &Resources, describe: Describe) -> Arc<Links> {
         let mut shared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !shared.indexed.ptr_eq(resources) {
+        if !resources.is_at(&shared.bookmark) {
             // A panic on the way leaves an empty index, which is right for the empty inventory that it claims.
             let mut links = std::mem::take(&mut *shared);
             Arc::make_mut(&mut links).catch_up(resources, describe);

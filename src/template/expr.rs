@@ -4,8 +4,6 @@ use serde_json::{Map, Value as Json};
 use strum::{Display, EnumString};
 
 use super::members::Members;
-use super::sub::{self, Piece};
-use super::tree::{Object, Tree};
 use super::{Result, TemplateError, Value};
 use crate::events::Text;
 
@@ -52,14 +50,6 @@ pub enum Function {
     ValueOfAll,
 }
 
-/// `{"Condition": …}` is a function only in a condition: in a resource it is part of a policy document.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Place {
-    Value,
-    Condition,
-    Rule,
-}
-
 /// Whether `Fn::` and this name is a function anywhere, if only to a transform.
 pub fn is_function(name: &str) -> bool {
     name.parse::<Function>().is_ok() || is_extension(name) || matches!(name, "GetAtt" | "Sub" | "If" | "Transform")
@@ -76,7 +66,7 @@ pub fn called(object: &Map<String, Json>) -> Option<(&str, &Json)> {
     names_function(key).then_some((key, argument))
 }
 
-fn names_function(key: &str) -> bool {
+pub(super) fn names_function(key: &str) -> bool {
     key == "Ref" || key.starts_with("Fn::")
 }
 
@@ -129,7 +119,7 @@ impl Function {
     }
 
     /// How many items its list of arguments has, or None if it takes its one argument as it stands.
-    fn arity(self) -> Option<std::ops::RangeInclusive<usize>> {
+    pub(super) fn arity(self) -> Option<std::ops::RangeInclusive<usize>> {
         use Function::{
             And, Base64, Cidr, FindInMap, GetAZs, GetStackOutput, ImportValue, Not, Or, RefAll, ToJsonString,
         };
@@ -156,27 +146,6 @@ pub fn bad_get_att() -> TemplateError {
 }
 
 impl Expr {
-    pub(super) fn compile(tree: &Tree, place: Place) -> Result<Expr> {
-        match tree {
-            Tree::List(items) => compile_all(items, place).map(Expr::List),
-            Tree::Object(object) => match object.iter().next().filter(|_| object.len() == 1) {
-                Some((key, argument)) if names_function(key) => {
-                    compile_call(key, argument, place).map_err(|error| error.under(key))
-                }
-                Some(("Condition", Tree::Text(name))) if place == Place::Condition => {
-                    Ok(Expr::Condition((**name).into()))
-                }
-                _ => {
-                    let compile = |key: &str, item| Expr::compile(item, place).map_err(|error| error.under(key));
-                    collect_exactly(object.iter().map(|(key, item)| Ok((key.into(), compile(key, item)?))))
-                        .map(|entries| Expr::Map(entries.into()))
-                }
-            },
-            Tree::Text(text) => Ok(Expr::Literal(Value::text(&**text))),
-            scalar => Ok(Expr::Literal(Value::from_json(&scalar.to_json()))),
-        }
-    }
-
     pub fn as_str(&self) -> Option<&str> {
         if let Expr::Literal(value) = self { value.as_str() } else { None }
     }
@@ -222,11 +191,6 @@ impl Expr {
     }
 }
 
-fn compile_all(items: &[Tree], place: Place) -> Result<Vec<Expr>> {
-    let compile = |(index, item)| Expr::compile(item, place).map_err(|error| error.under(index));
-    collect_exactly(items.iter().enumerate().map(compile))
-}
-
 /// `collect` cannot know that every result will be good, so it would leave room for four where most lists have one.
 pub(super) fn collect_exactly<T>(results: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
     let mut items = Vec::with_capacity(results.len());
@@ -236,67 +200,6 @@ pub(super) fn collect_exactly<T>(results: impl ExactSizeIterator<Item = Result<T
     Ok(items)
 }
 
-fn compile_call(key: &str, argument: &Tree, place: Place) -> Result<Expr> {
-    let list = argument.as_list();
-    match key {
-        "Ref" => match argument {
-            Tree::Text(name) => Ok(Expr::Ref((**name).into())),
-            _ => Err(TemplateError::function("every Ref object must have a single String value.")),
-        },
-        "Fn::GetAtt" => match (argument.as_str().and_then(|path| path.split_once('.')), list) {
-            (Some((resource, attribute)), _) => get_att(resource, Expr::Literal(Value::text(attribute))),
-            (_, Some([Tree::Text(resource), attribute])) => get_att(resource, Expr::compile(attribute, place)?),
-            (_, Some([Tree::Text(resource), path @ ..])) => {
-                let path: Option<Vec<_>> = path.iter().map(Tree::as_str).collect();
-                get_att(resource, Expr::Literal(Value::text(path.ok_or_else(bad_get_att)?.join("."))))
-            }
-            (None, None) if argument.as_str().is_some() => Err(TemplateError::function(
-                "if specifying one argument to Fn::GetAtt, that argument must be a non-empty string in format \
-                 <LogicalId>.<Attribute>",
-            )),
-            _ => Err(bad_get_att()),
-        },
-        "Fn::Sub" => match (argument, list) {
-            (Tree::Text(text), _) | (_, Some([Tree::Text(text)])) => compile_sub(text, &Object::default(), place),
-            (_, Some([Tree::Text(text), Tree::Object(variables)])) => compile_sub(text, variables, place),
-            _ => Err(TemplateError::function(
-                "One or more Fn::Sub intrinsic functions don't specify expected arguments. Specify a string as first \
-                 argument, and an optional second argument to specify a mapping of values to replace in the string",
-            )),
-        },
-        "Fn::If" => match list {
-            Some([Tree::Text(condition), yes, no]) => {
-                let side = |index: usize, side| Expr::compile(side, place).map_err(|error| error.under(index));
-                Ok(Expr::If((**condition).into(), Box::new([side(1, yes)?, side(2, no)?])))
-            }
-            Some([_, _, _]) => {
-                Err(TemplateError::function("Fn::If requires a list argument with the first element being a condition"))
-            }
-            _ => Err(TemplateError::function("Fn::If requires a list argument with three elements")),
-        },
-        _ => compile_function(key, argument, place),
-    }
-}
-
-fn compile_function(key: &str, argument: &Tree, place: Place) -> Result<Expr> {
-    let function = key["Fn::".len()..].parse::<Function>().ok();
-    let Some(function) = function.filter(|function| place == Place::Rule || !function.is_for_rules()) else {
-        return Err(unsupported(key));
-    };
-    let arguments = match (function.arity(), argument) {
-        (None, _) => vec![Expr::compile(argument, place)?],
-        (Some(arity), Tree::List(items)) if arity.contains(&items.len()) => compile_all(items, place)?,
-        _ => return Err(function.misuse()),
-    };
-    let well_formed = match (function, arguments.as_slice()) {
-        (Function::FindInMap, [_, _, _, default]) => default.get("DefaultValue").is_some(),
-        (Function::Join | Function::Select, [_, list]) => !matches!(list, Expr::Literal(_) | Expr::Map(_)),
-        (Function::GetStackOutput, [map]) => map.get("StackName").and(map.get("OutputName")).is_some(),
-        _ => true,
-    };
-    if well_formed { Ok(Expr::Call(function, arguments)) } else { Err(function.misuse()) }
-}
-
 pub fn unsupported(key: &str) -> TemplateError {
     TemplateError::new(format!(
         "Template Error: Encountered unsupported function: {key} Supported functions are: [Fn::Base64, Fn::GetAtt, \
@@ -304,34 +207,4 @@ pub fn unsupported(key: &str) -> TemplateError {
              Condition, Fn::And, Fn::Or, Fn::Contains, Fn::EachMemberEquals, Fn::EachMemberIn, Fn::ValueOf, Fn::ValueOfAll, \
              Fn::RefAll, Fn::Sub, Fn::Cidr, Fn::GetStackOutput]"
     ))
-}
-
-fn get_att(resource: &str, attribute: Expr) -> Result<Expr> {
-    if resource.is_empty() || attribute.as_str() == Some("") || matches!(attribute, Expr::List(_) | Expr::Map(_)) {
-        return Err(bad_get_att());
-    }
-    Ok(Expr::GetAtt(resource.into(), Box::new(attribute)))
-}
-
-fn compile_sub(text: &str, variables: &Object, place: Place) -> Result<Expr> {
-    let positions: std::collections::BTreeMap<&str, usize> = variables.keys().zip(0..).collect();
-    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:".contains(c));
-    let part = |piece| match piece {
-        Piece::Text(text) => Ok(Expr::Literal(Value::text(text))),
-        Piece::Escape => Ok(Expr::Literal(Value::text("${"))),
-        Piece::Variable(name) => match (positions.get(name), name.split_once('.')) {
-            (Some(position), _) => Ok(Expr::Variable(*position)),
-            (None, Some((resource, attribute))) if is_name(resource) => {
-                get_att(resource, Expr::Literal(Value::text(attribute)))
-            }
-            (None, None) if is_name(name) => Ok(Expr::Ref(name.into())),
-            _ => Err(TemplateError::function(
-                "variable names in Fn::Sub syntax must contain only alphanumeric characters, underscores, periods, and colons",
-            )),
-        },
-    };
-    Ok(Expr::Sub {
-        parts: collect_exactly(sub::pieces(text).into_iter().map(part))?,
-        variables: collect_exactly(variables.iter().map(|(_, value)| Expr::compile(value, place)))?,
-    })
 }

@@ -1,5 +1,6 @@
 //! From text to a document, whichever format the text is in.
 
+use bumpalo::Bump;
 use serde_json::Value as Json;
 
 use super::budget::{WORK_PER_BYTE_PARSED, WORK_PER_NODE};
@@ -31,15 +32,17 @@ pub fn load_counting(text: &str, work: &mut usize) -> Result<Json> {
 /// Lends `read` what [`load`] would give. Good JSON is read straight into that form.
 pub(super) fn with_tree<T>(text: &str, work: &mut usize, read: impl FnOnce(&Tree) -> Result<T>) -> Result<T> {
     let json = Some(text.trim_start_matches('\u{FEFF}')).filter(|text| is_json(text));
+    // Most trees fit into this.
+    let arena = Bump::with_capacity(2 * text.len());
     let loaded;
-    let tree = match json.map(serde_json::from_str) {
+    let tree = match json.map(|json| Tree::parse(json, &arena)) {
         Some(Ok(tree)) => {
             *work += text.len() * WORK_PER_BYTE_PARSED;
             tree
         }
         None | Some(Err(_)) => {
             loaded = load_counting(text, work)?;
-            Tree::from(&loaded)
+            Tree::of(&loaded, &arena)
         }
     };
     *work += tree.nodes() * WORK_PER_NODE;

@@ -5,6 +5,7 @@ mod bind;
 mod bindings;
 pub mod budget;
 pub mod by_name;
+mod compile;
 pub mod dictionary;
 pub mod dynamic;
 mod error;
@@ -95,6 +96,8 @@ pub struct Template {
     rules: Vec<rules::Rule>,
     pub resources: Named<Resource>,
     pub outputs: Named<Output>,
+    /// The functions that it calls anywhere.
+    functions: Vec<Function>,
     /// With no conditions, it is the same for every deployment.
     fixed_order: Option<Arc<Order>>,
 }
@@ -176,6 +179,11 @@ impl Source {
 impl Template {
     pub fn has_rules(&self) -> bool {
         !self.rules.is_empty()
+    }
+
+    /// It spares most templates a search for a function that few use.
+    pub fn calls(&self, function: Function) -> bool {
+        self.functions.contains(&function)
     }
 }
 

@@ -30,11 +30,13 @@ impl Restrictions {
             .and_then(|()| check_conditions(template))
             .and_then(|()| check_outputs(template))
             .and_then(|()| check_removal_policies(template));
-        let is_extension = |expr: &Expr| matches!(expr, Expr::Call(Function::ToJsonString, _));
+        let to_json_string = |expr: &Expr| {
+            matches!(expr, Expr::Call(Function::ToJsonString, _)).then(|| unsupported("Fn::ToJsonString"))
+        };
+        let extension = template.calls(Function::ToJsonString).then(|| first_in(template, to_json_string));
         Restrictions {
             broken: check.err().or_else(|| first_in(template, misplaced_function)),
-            extension: first_in(template, |expr| is_extension(expr).then(|| unsupported("Fn::ToJsonString")))
-                .or_else(|| logic::check(template).err()),
+            extension: extension.flatten().or_else(|| logic::check(template).err()),
         }
     }
 

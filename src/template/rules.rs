@@ -1,7 +1,7 @@
 //! The `Rules` section.
 
+use super::compile::{Compiler, Place};
 use super::evaluate::Evaluator;
-use super::expr::Place;
 use super::tree::{Object, Tree};
 use super::{Bindings, Expr, NothingDeployed, Result, Template, TemplateError};
 use crate::events::Text;
@@ -15,18 +15,15 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn read(name: &str, entry: &Object) -> Result<Rule> {
+    pub fn read(name: &str, entry: &Object, compiler: &mut Compiler) -> Result<Rule> {
         let misshapen = || TemplateError::format("Every Rules member must have Assertions, each with an Assert.");
+        let assertions = entry.get("Assertions").and_then(Tree::as_list).ok_or_else(misshapen)?;
+        let condition = entry.get("RuleCondition").map(|tree| compiler.compile(tree, Place::Rule)).transpose()?;
         let assertion = |tree: &Tree| {
             let description = tree.get("AssertDescription").and_then(Tree::as_str).map(Text::from);
-            Ok((Expr::compile(tree.get("Assert").ok_or_else(misshapen)?, Place::Rule)?, description))
+            Ok((compiler.compile(tree.get("Assert").ok_or_else(misshapen)?, Place::Rule)?, description))
         };
-        let assertions = entry.get("Assertions").and_then(Tree::as_list).ok_or_else(misshapen)?;
-        Ok(Rule {
-            name: name.into(),
-            condition: entry.get("RuleCondition").map(|tree| Expr::compile(tree, Place::Rule)).transpose()?,
-            assertions: assertions.iter().map(assertion).collect::<Result<_>>()?,
-        })
+        Ok(Rule { name: name.into(), condition, assertions: assertions.iter().map(assertion).collect::<Result<_>>()? })
     }
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::expr::Place;
+use bumpalo::Bump;
+
+use super::compile::{Compiler, Place};
 use super::pattern::Patterns;
+use super::rules::Rule;
 use super::tree::{Object, Tree, plain, scalar, unknown_key};
-use super::{Declaration, Expr, Named, Output, Resource, Result, Template, TemplateError, references, rules};
+use super::{Declaration, Expr, Named, Output, Resource, Result, Template, TemplateError, references};
 use crate::events::Text;
 
 const SECTIONS: [&str; 10] = [
@@ -43,8 +46,9 @@ const LONGEST_DESCRIPTION: usize = 1024;
 
 /// What can be known of a template before its transforms have run.
 pub fn outline(document: &Object, patterns: &mut Patterns) -> Result<Template> {
-    let mut parameters = document.get("Parameters").and_then(Tree::as_object).cloned().unwrap_or_default();
-    parameters.retain(|name| !name.starts_with("Fn::"));
+    let arena = Bump::new();
+    let parameters = document.get("Parameters").and_then(Tree::as_object).copied().unwrap_or_default();
+    let parameters = parameters.filtered(|name| !name.starts_with("Fn::"), &arena);
     Ok(Template {
         description: document.get("Description").and_then(Tree::as_str).map(Text::from),
         metadata: document.get("Metadata").map(Tree::to_json),
@@ -71,19 +75,29 @@ pub fn read(document: &Object, patterns: &mut Patterns) -> Result<Template> {
         return Err(error.under("AWSTemplateFormatVersion"));
     }
     entries(document.get("Mappings"), "Mappings", MOST_ENTRIES, check_mapping)?;
-    let resources = entries(document.get("Resources"), "Resources", MOST_RESOURCES, read_resource)?;
+    let mut compiler = Compiler::default();
+    let resources = entries(document.get("Resources"), "Resources", MOST_RESOURCES, |name, entry| {
+        read_resource(name, entry, &mut compiler)
+    })?;
     if resources.is_empty() {
         return Err(TemplateError::format("At least one Resources member must be defined."));
     }
     let mut template = Template {
         description: description(document.get("Description")).map_err(|error| error.under("Description"))?,
         parameters: read_parameters(document.get("Parameters"), patterns)?,
-        conditions: read_conditions(document.get("Conditions"))?,
-        rules: entries(document.get("Rules"), "Rules", usize::MAX, rules::Rule::read)?.into_values().collect(),
-        outputs: entries(document.get("Outputs"), "Outputs", MOST_ENTRIES, read_output)?,
+        conditions: read_conditions(document.get("Conditions"), &mut compiler)?,
+        rules: entries(document.get("Rules"), "Rules", usize::MAX, |name, entry| {
+            Rule::read(name, entry, &mut compiler)
+        })?
+        .into_values()
+        .collect(),
+        outputs: entries(document.get("Outputs"), "Outputs", MOST_ENTRIES, |key, entry| {
+            read_output(key, entry, &mut compiler)
+        })?,
         resources,
         metadata: document.get("Metadata").map(Tree::to_json),
         mappings: Arc::new(document.get("Mappings").and_then(Tree::as_object).map(Object::to_json).unwrap_or_default()),
+        functions: compiler.functions,
         fixed_order: None,
     };
     if let Some(name) = template.parameters.keys().find(|name| template.resources.contains_key(*name)) {
@@ -174,13 +188,13 @@ fn check_mapping(name: &str, mapping: &Object) -> Result<()> {
     Ok(())
 }
 
-pub fn read_conditions(section: Option<&Tree>) -> Result<Vec<(Text, Expr)>> {
+pub fn read_conditions(section: Option<&Tree>, compiler: &mut Compiler) -> Result<Vec<(Text, Expr)>> {
     let Some(section) = section else { return Ok(Vec::new()) };
     let section = section
         .as_object()
         .ok_or_else(|| TemplateError::format("Conditions must be an object.").under("Conditions"))?;
     let read = |(name, tree): (&str, &Tree)| {
-        let expr = Expr::compile(tree, Place::Condition).and_then(|expr| match expr {
+        let expr = compiler.compile(tree, Place::Condition).and_then(|expr| match expr {
             Expr::List(_) | Expr::Map(_) => Err(TemplateError::not_boolean()),
             expr => Ok(expr),
         });
@@ -189,17 +203,17 @@ pub fn read_conditions(section: Option<&Tree>) -> Result<Vec<(Text, Expr)>> {
     references::order_conditions(section.iter().map(read).collect::<Result<_>>()?)
 }
 
-fn expression(entry: &Object, key: &str) -> Result<Option<Expr>> {
-    entry.get(key).map(|tree| Expr::compile(tree, Place::Value).map_err(|error| error.under(key))).transpose()
+fn expression(entry: &Object, key: &str, compiler: &mut Compiler) -> Result<Option<Expr>> {
+    entry.get(key).map(|tree| compiler.compile(tree, Place::Value).map_err(|error| error.under(key))).transpose()
 }
 
-fn string(entry: &Object, key: &str) -> Result<Option<Text>> {
+fn string(entry: &Object, key: &str, compiler: &mut Compiler) -> Result<Option<Text>> {
     let not_a_string = || TemplateError::format(format!("Every {key} member must be a string.")).under(key);
-    entry.get(key).map(|tree| tree.as_str().map(Text::from).ok_or_else(not_a_string)).transpose()
+    entry.get(key).map(|tree| tree.as_str().map(|text| compiler.text(text)).ok_or_else(not_a_string)).transpose()
 }
 
-fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
-    let type_name = string(entry, "Type")?.ok_or_else(|| {
+fn read_resource(name: &str, entry: &Object, compiler: &mut Compiler) -> Result<Resource> {
+    let type_name = string(entry, "Type", compiler)?.ok_or_else(|| {
         TemplateError::format(format!("[/Resources/{name}] Every Resources object must contain a Type member."))
     })?;
     if type_name.len() > LONGEST_NAME {
@@ -212,32 +226,32 @@ fn read_resource(name: &str, entry: &Object) -> Result<Resource> {
     }
     let depends_on = match entry.get("DependsOn") {
         None => &[],
-        Some(Tree::List(names)) => names.as_slice(),
+        Some(Tree::List(names)) => *names,
         Some(name) => std::slice::from_ref(name),
     };
     let depends_on: Option<BTreeSet<_>> = depends_on.iter().map(Tree::as_str).collect();
-    let depends_on = depends_on.map(|names| names.into_iter().map(Text::from).collect());
-    let properties = expression(entry, "Properties")?.unwrap_or(Expr::Map(Vec::new().into()));
+    let depends_on = depends_on.map(|names| names.into_iter().map(|name| compiler.text(name)).collect());
+    let properties = expression(entry, "Properties", compiler)?.unwrap_or(Expr::Map(Vec::new().into()));
     if matches!(properties, Expr::Literal(_) | Expr::List(_)) {
         let message = format!("[/Resources/{name}] Every Properties member must be an object.");
         return Err(TemplateError::format(message).under("Properties"));
     }
     Ok(Resource {
         type_name,
-        condition: string(entry, "Condition")?,
+        condition: string(entry, "Condition", compiler)?,
         depends_on: depends_on.ok_or_else(|| {
             TemplateError::format("DependsOn must be a string or list of strings.").under("DependsOn")
         })?,
         properties,
-        metadata: expression(entry, "Metadata")?.map(Box::new),
-        creation_policy: expression(entry, "CreationPolicy")?.map(Box::new),
-        update_policy: expression(entry, "UpdatePolicy")?.map(Box::new),
-        deletion_policy: expression(entry, "DeletionPolicy")?.map(Box::new),
-        update_replace_policy: expression(entry, "UpdateReplacePolicy")?.map(Box::new),
+        metadata: expression(entry, "Metadata", compiler)?.map(Box::new),
+        creation_policy: expression(entry, "CreationPolicy", compiler)?.map(Box::new),
+        update_policy: expression(entry, "UpdatePolicy", compiler)?.map(Box::new),
+        deletion_policy: expression(entry, "DeletionPolicy", compiler)?.map(Box::new),
+        update_replace_policy: expression(entry, "UpdateReplacePolicy", compiler)?.map(Box::new),
     })
 }
 
-fn read_output(key: &str, entry: &Object) -> Result<Output> {
+fn read_output(key: &str, entry: &Object, compiler: &mut Compiler) -> Result<Output> {
     let unknown: Vec<_> = entry.keys().filter(|key| !OUTPUT_KEYS.contains(key)).collect();
     if let Some(first) = unknown.first() {
         return Err(TemplateError::new(format!("Invalid outputs property : [{}]", unknown.join(", "))).under(first));
@@ -245,13 +259,13 @@ fn read_output(key: &str, entry: &Object) -> Result<Output> {
     description(entry.get("Description").filter(|tree| tree.as_object().is_none()))
         .map_err(|error| error.under("Description"))?;
     let export = entry.get("Export").map(|export| {
-        let name = export.as_object().map(|export| expression(export, "Name")).transpose()?.flatten();
+        let name = export.as_object().map(|export| expression(export, "Name", compiler)).transpose()?.flatten();
         name.ok_or_else(|| TemplateError::bad_export_name(key))
     });
     Ok(Output {
-        condition: string(entry, "Condition")?,
-        description: expression(entry, "Description")?,
-        value: expression(entry, "Value")?
+        condition: string(entry, "Condition", compiler)?,
+        description: expression(entry, "Description", compiler)?,
+        value: expression(entry, "Value", compiler)?
             .ok_or_else(|| TemplateError::format("Every Outputs member must contain a Value object"))?,
         export: export.transpose().map_err(|error| error.under("Export"))?,
     })

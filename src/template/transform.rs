@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::expr::Place;
 use super::tree::Tree;
-use super::{Bindings, Expr, NothingDeployed, Result, TemplateError};
+use super::{Bindings, NothingDeployed, Result, TemplateError, compile};
 use crate::events::one_or_many;
 
 const KEY: &str = "Fn::Transform";
@@ -91,10 +90,7 @@ impl Macro {
     /// A parameter's text, after the functions in it that need no resource.
     pub fn text(&self, key: &str, bindings: &Bindings) -> Result<Option<String>> {
         let Some(json) = self.parameters.get(key) else { return Ok(None) };
-        Ok(bindings
-            .evaluate(&Expr::compile(&json.into(), Place::Value)?, &mut NothingDeployed)?
-            .as_str()
-            .map(str::to_owned))
+        Ok(bindings.evaluate(&compile::value(json)?, &mut NothingDeployed)?.as_str().map(str::to_owned))
     }
 }
 

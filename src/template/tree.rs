@@ -1,12 +1,15 @@
 //! A document as it is checked and compiled: read once, and then dropped.
 //!
-//! Building and dropping a `serde_json::Value` costs more than all the checks, as it copies and hashes every key.
+//! Building and dropping a `serde_json::Value` costs more than all the checks, as it copies and hashes every key. A tree
+//! borrows its texts, and has its lists and objects in one arena.
 
 use std::borrow::Cow;
 use std::fmt;
 
+use bumpalo::Bump;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value as Json};
 
 use crate::events::{JsonKey, Text};
@@ -14,21 +17,43 @@ use crate::events::{JsonKey, Text};
 /// Up to this many keys are quicker to compare with each other than to hash.
 const FEW_KEYS: usize = 8;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tree<'a> {
     Null,
     Boolean(bool),
-    Number(Number),
-    Text(Cow<'a, str>),
-    List(Vec<Tree<'a>>),
+    Number(&'a Number),
+    Text(&'a str),
+    List(&'a [Tree<'a>]),
     Object(Object<'a>),
 }
 
 /// Members in the order of the text, each key once.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Object<'a>(Vec<(Cow<'a, str>, Tree<'a>)>);
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Object<'a>(&'a [Member<'a>]);
+
+type Member<'a> = (&'a str, Tree<'a>);
 
 impl<'a> Tree<'a> {
+    pub fn parse(json: &'a str, arena: &'a Bump) -> serde_json::Result<Tree<'a>> {
+        let mut reader = serde_json::Deserializer::from_str(json);
+        let tree = Builder { arena, items: Vec::new(), members: Vec::new() }.deserialize(&mut reader)?;
+        reader.end().map(|()| tree)
+    }
+
+    pub fn of(json: &'a Json, arena: &'a Bump) -> Tree<'a> {
+        match json {
+            Json::Null => Tree::Null,
+            Json::Bool(flag) => Tree::Boolean(*flag),
+            Json::Number(number) => Tree::Number(number),
+            Json::String(text) => Tree::Text(text),
+            Json::Array(items) => Tree::List(arena.alloc_slice_fill_iter(items.iter().map(|it| Tree::of(it, arena)))),
+            Json::Object(members) => {
+                let members = members.iter().map(|(key, item)| (key.as_str(), Tree::of(item, arena)));
+                Tree::Object(Object(arena.alloc_slice_fill_iter(members)))
+            }
+        }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         if let Tree::Text(text) = self { Some(text) } else { None }
     }
@@ -67,8 +92,8 @@ impl<'a> Tree<'a> {
         match self {
             Tree::Null => Json::Null,
             Tree::Boolean(flag) => Json::Bool(*flag),
-            Tree::Number(number) => Json::Number(number.clone()),
-            Tree::Text(text) => Json::from(&**text),
+            Tree::Number(number) => Json::Number(Number::clone(number)),
+            Tree::Text(text) => Json::from(*text),
             Tree::List(items) => items.iter().map(Tree::to_json).collect(),
             Tree::Object(object) => Json::Object(object.to_json()),
         }
@@ -77,16 +102,16 @@ impl<'a> Tree<'a> {
 
 impl<'a> Object<'a> {
     /// As in `serde_json`, a key that is repeated keeps its first place and its last value.
-    fn of(members: Vec<(Cow<'a, str>, Tree<'a>)>) -> Object<'a> {
+    fn of(members: &[Member<'a>], arena: &'a Bump) -> Object<'a> {
         let is_repeated = |place: usize| members[..place].iter().any(|(key, _)| *key == members[place].0);
         if members.len() <= FEW_KEYS && !(1..members.len()).any(is_repeated) {
-            return Object(members);
+            return Object(arena.alloc_slice_copy(members));
         }
-        Object(IndexMap::<_, _, foldhash::fast::RandomState>::from_iter(members).into_iter().collect())
+        Object(arena.alloc_slice_fill_iter(IndexMap::<_, _, RandomState>::from_iter(members.iter().copied())))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Tree<'a>)> {
-        self.0.iter().map(|(key, item)| (&**key, item))
+        self.0.iter().map(|(key, item)| (*key, item))
     }
 
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -102,8 +127,8 @@ impl<'a> Object<'a> {
         self.iter().find(|(key, _)| *key == wanted).map(|(_, item)| item)
     }
 
-    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
-        self.0.retain(|(key, _)| is_kept(key));
+    pub fn filtered(&self, is_kept: impl Fn(&str) -> bool, arena: &'a Bump) -> Object<'a> {
+        Object(arena.alloc_slice_copy(&Vec::from_iter(self.0.iter().copied().filter(|(key, _)| is_kept(key)))))
     }
 
     pub fn to_json(&self) -> Map<String, Json> {
@@ -111,30 +136,23 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'a> From<&'a Json> for Tree<'a> {
-    fn from(json: &'a Json) -> Tree<'a> {
-        match json {
-            Json::Null => Tree::Null,
-            Json::Bool(flag) => Tree::Boolean(*flag),
-            Json::Number(number) => Tree::Number(number.clone()),
-            Json::String(text) => Tree::Text(text.into()),
-            Json::Array(items) => Tree::List(items.iter().map(Tree::from).collect()),
-            Json::Object(members) => {
-                Tree::Object(Object(members.iter().map(|(key, item)| (key.into(), item.into())).collect()))
-            }
-        }
+struct Builder<'a> {
+    arena: &'a Bump,
+    /// The items of the lists that are still open, the innermost last.
+    items: Vec<Tree<'a>>,
+    /// The same for objects.
+    members: Vec<Member<'a>>,
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Builder<'de> {
+    type Value = Tree<'de>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree<'de>, D::Error> {
+        deserializer.deserialize_any(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Tree<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Builder)
-    }
-}
-
-struct Builder;
-
-impl<'de> Visitor<'de> for Builder {
+impl<'de> Visitor<'de> for &mut Builder<'de> {
     type Value = Tree<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -150,40 +168,48 @@ impl<'de> Visitor<'de> for Builder {
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<Tree<'de>, E> {
-        Ok(Tree::Number(number.into()))
+        Ok(Tree::Number(self.arena.alloc(number.into())))
     }
 
     fn visit_u64<E>(self, number: u64) -> Result<Tree<'de>, E> {
-        Ok(Tree::Number(number.into()))
+        Ok(Tree::Number(self.arena.alloc(number.into())))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Tree<'de>, E> {
-        Ok(Number::from_f64(number).map_or(Tree::Null, Tree::Number))
+        Ok(Number::from_f64(number).map_or(Tree::Null, |number| Tree::Number(self.arena.alloc(number))))
     }
 
     fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Tree<'de>, E> {
-        Ok(Tree::Text(text.into()))
+        Ok(Tree::Text(text))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Tree<'de>, E> {
-        Ok(Tree::Text(text.to_owned().into()))
+        Ok(Tree::Text(self.arena.alloc_str(text)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Tree<'de>, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element()? {
-            items.push(item);
+        let start = self.items.len();
+        while let Some(item) = list.next_element_seed(&mut *self)? {
+            self.items.push(item);
         }
+        let items = self.arena.alloc_slice_copy(&self.items[start..]);
+        self.items.truncate(start);
         Ok(Tree::List(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Tree<'de>, A::Error> {
-        // Most objects are a call of a function, or a type with its properties.
-        let mut members = Vec::with_capacity(2);
-        while let Some((JsonKey(key), item)) = object.next_entry()? {
-            members.push((key, item));
+        let start = self.members.len();
+        while let Some(JsonKey(key)) = object.next_key()? {
+            let key = match key {
+                Cow::Borrowed(key) => key,
+                Cow::Owned(key) => self.arena.alloc_str(&key),
+            };
+            let item = object.next_value_seed(&mut *self)?;
+            self.members.push((key, item));
         }
-        Ok(Tree::Object(Object::of(members)))
+        let object = Object::of(&self.members[start..], self.arena);
+        self.members.truncate(start);
+        Ok(Tree::Object(object))
     }
 }
 
@@ -224,8 +250,9 @@ mod tests {
 
         #[test]
         fn text_is_read_as_serde_json_reads_it(text in json_text()) {
-            let (tree, json): (Tree, Json) = (serde_json::from_str(&text)?, serde_json::from_str(&text)?);
-            prop_assert_eq!(&tree, &Tree::from(&json));
+            let (arena, json): (Bump, Json) = (Bump::new(), serde_json::from_str(&text)?);
+            let tree = Tree::parse(&text, &arena)?;
+            prop_assert_eq!(tree, Tree::of(&json, &arena));
             prop_assert_eq!(tree.to_json().to_string(), json.to_string());
         }
     }

@@ -17,10 +17,11 @@ use crate::events::{
     Capability, ChangeSetKind, DeletionMode, DeploymentConfig, Hash, OnFailure, Options, RollbackConfiguration, Tag,
     Text, Token,
 };
+use crate::runtime::prepare;
 use crate::template::Source;
 
 const LONGEST_BODY: usize = 51_200;
-/// A longer template is parsed away from the threads that serve reads.
+/// A longer template must not hold up the other requests of its worker while it is parsed.
 const LONGEST_PARSED_IN_PLACE: usize = 8 << 10;
 
 /// Every member of the requests that change a stack. The service model decides which of them an operation has.
@@ -171,12 +172,12 @@ pub async fn template(context: &Context, body: &Option<Text>, url: &Option<Text>
     }
 }
 
-/// Parses on another thread what the writer would otherwise have to. See [`ReadAhead`].
+/// Parses beforehand what the writer would otherwise have to. See [`ReadAhead`].
 pub async fn read_ahead(context: &Context, given: &TemplateInput, stored: Vec<Hash>) {
     let Some(job) = ReadAhead::new(context.runtime.environment(), given, stored) else { return };
     let (runtime, state, scope) = (context.runtime.clone(), context.state.clone(), context.scope.clone());
     // After a panic the decision parses for itself, and reports it.
-    let _ = tokio::task::spawn_blocking(move || job.run(&state, runtime.environment(), &scope)).await;
+    prepare(move || job.run(&state, runtime.environment(), &scope)).await;
 }
 
 async fn parse(context: &Context, body: Text) -> Result<Arc<Source>> {
@@ -190,6 +191,6 @@ async fn parse(context: &Context, body: Text) -> Result<Arc<Source>> {
         return Ok(context.runtime.environment().templates.parse(body)?);
     }
     let runtime = context.runtime.clone();
-    let parsed = tokio::task::spawn_blocking(move || runtime.environment().templates.parse(body)).await;
-    Ok(parsed.map_err(|panic| Refusal::new(Refusal::INTERNAL, panic.to_string()))??)
+    let parsed = prepare(move || runtime.environment().templates.parse(body)).await;
+    Ok(parsed.ok_or_else(|| Refusal::new(Refusal::INTERNAL, "Parsing the template panicked."))??)
 }

@@ -23,8 +23,10 @@ use crate::services::Failure;
 use crate::state::Slot;
 use crate::template::{Expr, Function, NothingDeployed, TemplateError, World};
 
-/// Its step starts and completes, and the resource is made and attached.
-const EVENTS_PER_CREATION: usize = 4;
+/// The functions that read from another stack.
+const LOOKUPS: [Function; 2] = [Function::ImportValue, Function::GetStackOutput];
+/// Its step starts and completes, and the resource is made and attached. A few bring about further writes.
+const EVENTS_PER_CREATION: usize = 5;
 /// The outputs and the status.
 const EVENTS_AT_END: usize = 2;
 
@@ -42,10 +44,11 @@ pub fn check_first(tx: &Tx, id: StackId, deployment: &Arc<Deployment>) -> Result
         }
         let (mut world, mut imports, mut lookups) =
             (Deployed::new(tx.state(), &stack.scope, id), BTreeSet::new(), Vec::new());
-        blueprint.walk(&mut |expr| {
-            lookups
-                .extend(matches!(expr, Expr::Call(Function::ImportValue | Function::GetStackOutput, _)).then_some(expr))
-        });
+        if LOOKUPS.iter().any(|function| blueprint.template().calls(*function)) {
+            blueprint.walk(&mut |expr| {
+                lookups.extend(matches!(expr, Expr::Call(function, _) if LOOKUPS.contains(function)).then_some(expr))
+            });
+        }
         for lookup in lookups {
             if let Expr::Call(Function::ImportValue, name) = lookup {
                 let name = blueprint.bindings.evaluate(&name[0], &mut world)?;

@@ -22,7 +22,7 @@ const ABSENCES: &[Absence] = &[
     Absence {
         types: &["AWS::DynamoDB::Table", "AWS::DynamoDB::GlobalTable"],
         attribute: "StreamArn",
-        is_absent: |table| table.get("StreamSpecification").is_absent(),
+        is_absent: |table| table.properties.member("StreamSpecification").is_none(),
     },
     Absence {
         types: &["AWS::Route53::HostedZone"],

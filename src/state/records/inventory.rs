@@ -26,13 +26,13 @@ pub struct Inventory {
 impl Record<state::Inventory> for Inventory {
     fn of(inventory: &state::Inventory) -> Self {
         let state::Inventory { resources, last_key, signals, alarms, deleted, index: _, links: _ } = inventory;
-        let (resources, signals, alarms) = (resources.clone(), Record::of(signals), alarms.clone());
+        let (resources, signals, alarms) = (OrdMap::clone(resources), Record::of(signals), alarms.clone());
         Inventory { resources, last_key: *last_key, signals, alarms, deleted: deleted.all.clone() }
     }
 
     fn restore(self) -> state::Inventory {
         let Inventory { resources, last_key, signals, alarms, deleted } = self;
-        let signals = Record::restore(signals);
+        let (resources, signals) = (resources.into(), Record::restore(signals));
         let mut inventory = state::Inventory { resources, last_key, signals, alarms, ..Default::default() };
         inventory.resources.values().for_each(|resource| inventory.index.add(resource));
         deleted.into_iter().for_each(|(number, tombstone)| inventory.deleted.replace(number, Some(tombstone)));

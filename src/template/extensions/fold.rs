@@ -3,9 +3,9 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::template::budget::{WORK_PER_NODE, work_of};
-use crate::template::expr::{Place, called};
+use crate::template::expr::called;
 use crate::template::sub::{self, Piece};
-use crate::template::{Bindings, Expr, NothingDeployed, Result, TemplateError, Value};
+use crate::template::{Bindings, NothingDeployed, Result, TemplateError, Value, compile};
 
 const FOLDED: [&str; 7] = ["Ref", "Fn::Sub", "Fn::Join", "Fn::Select", "Fn::Split", "Fn::FindInMap", "Fn::Base64"];
 const LONGEST_ESCAPE: usize = r"\u0000".len();
@@ -84,7 +84,7 @@ impl Folder<'_> {
 
     fn evaluate(&self, json: &Json) -> Result<Value> {
         self.bindings.budget.work(work_of(json))?;
-        self.bindings.evaluate(&Expr::compile(&json.into(), Place::Value)?, &mut NothingDeployed)
+        self.bindings.evaluate(&compile::value(json)?, &mut NothingDeployed)
     }
 
     fn fold_part_of_sub(&self, mut call: Json) -> Json {

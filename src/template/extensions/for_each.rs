@@ -4,9 +4,8 @@ use serde_json::{Map, Value as Json};
 
 use super::fold::{Folder, OnError, call_of};
 use crate::template::budget::WORK_PER_NODE;
-use crate::template::expr::{Place, called};
-use crate::template::tree::Tree;
-use crate::template::{Bindings, Expr, NothingDeployed, Result, TemplateError, Value};
+use crate::template::expr::called;
+use crate::template::{Bindings, NothingDeployed, Result, TemplateError, Value, compile};
 
 const PREFIX: &str = "Fn::ForEach::";
 /// What a JSON value takes besides its text.
@@ -47,7 +46,7 @@ fn run_loop(arguments: &Json, bindings: &Bindings) -> Result<Vec<(String, Json)>
     let folder = Folder { bindings, on_error: OnError::Fail };
     let identifier = folder.fold(identifier)?;
     let identifier = identifier.as_str().ok_or_else(misshapen)?;
-    let collection = Expr::compile(&Tree::from(&folder.fold(collection)?), Place::Value)?;
+    let collection = compile::value(&folder.fold(collection)?)?;
     let collection = bindings.evaluate(&collection, &mut NothingDeployed)?;
     let (Value::List(items), false) = (&collection, collection.has_no_echo()) else {
         return Err(refuse("needs a collection that is a list, is known before deployment and is not NoEcho"));

@@ -5,8 +5,10 @@ mod for_each;
 
 use std::sync::Arc;
 
+use bumpalo::Bump;
 use serde_json::{Map, Value as Json};
 
+use super::compile::Compiler;
 use super::tree::Tree;
 use super::{Bindings, Result, TemplateError, Value, sections};
 
@@ -21,7 +23,9 @@ pub fn expand(document: Json, mut bindings: Bindings) -> Result<Json> {
     bindings.is_folding = true;
     bindings.mappings = Arc::new(document.get("Mappings").and_then(Json::as_object).cloned().unwrap_or_default());
     expand_section(&mut document, "Conditions", &bindings)?;
-    bindings.decide_conditions(&sections::read_conditions(document.get("Conditions").map(Tree::from).as_ref())?);
+    let arena = Bump::new();
+    let conditions = document.get("Conditions").map(|section| Tree::of(section, &arena));
+    bindings.decide_conditions(&sections::read_conditions(conditions.as_ref(), &mut Compiler::default())?);
     expand_section(&mut document, "Resources", &bindings)?;
     expand_section(&mut document, "Outputs", &bindings)?;
     Ok(Json::Object(document))
