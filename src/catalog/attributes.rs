@@ -27,6 +27,15 @@ impl ResourceType {
         self.attributes.keys().map(String::as_str)
     }
 
+    /// The attributes that may hold a resource's own ARN, the likeliest first.
+    pub fn arn_attributes(&self) -> &[String] {
+        self.arn_attributes.get_or_init(|| {
+            let kind = self.type_name.rsplit(':').next().unwrap_or_default();
+            let names = ["Arn".to_owned(), format!("{kind}Arn"), format!("{kind}ARN")];
+            names.into_iter().filter(|name| self.has_attribute(name)).collect()
+        })
+    }
+
     /// The attributes at any depth below this one, and then itself.
     pub(super) fn with_members<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let is_member = move |other: &&str| other.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));

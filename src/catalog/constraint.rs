@@ -6,10 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::problem::ProblemKind;
-use crate::template::pattern::{Pattern, Steps};
-
-/// No longer text can be matched within the steps that a resource gets.
-const LONGEST_TEXT: usize = 1_000_000;
+use crate::template::pattern::{Steps, Unanchored};
 
 /// All of them must hold. As in JSON Schema, each one passes a value of a type that it does not speak of.
 pub type Constraints = Vec<Constraint>;
@@ -89,7 +86,7 @@ pub enum Form {
 #[serde(from = "String")]
 pub struct LazyPattern {
     pub source: String,
-    compiled: OnceLock<Option<Pattern>>,
+    compiled: OnceLock<Option<Unanchored>>,
 }
 
 impl From<String> for LazyPattern {
@@ -101,13 +98,11 @@ impl From<String> for LazyPattern {
 impl LazyPattern {
     /// Whether the pattern is found anywhere in the text. None if it does not compile, or the steps run out.
     pub fn is_found(&self, text: &str, steps: &mut Steps) -> Option<bool> {
-        // The matcher takes the whole text, and a bounded repetition is its quickest way over the rest.
-        let compile = || Pattern::new(&format!("(?s:.*?)(?:{})(?s:.{{0,{LONGEST_TEXT}}})", self.source)).ok();
-        let pattern = self.compiled.get_or_init(compile).as_ref()?;
-        let is_found = pattern.matches_counting(text, steps).ok()?;
+        let pattern = self.compiled.get_or_init(|| Unanchored::new(&self.source).ok()).as_ref()?;
+        let is_found = pattern.is_found(text, steps)?;
         // Java's `$` also matches before a last line break, such as a YAML block leaves.
         match text.strip_suffix('\n') {
-            Some(line) if !is_found => pattern.matches_counting(line, steps).ok(),
+            Some(line) if !is_found => pattern.is_found(line, steps),
             _ => Some(is_found),
         }
     }

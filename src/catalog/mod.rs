@@ -33,6 +33,7 @@ pub mod values;
 mod wording;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 pub use identity::Identity;
 pub use index::{lookup, type_names, unknown};
@@ -59,6 +60,8 @@ pub struct ResourceType {
     identifier_properties: Vec<String>,
     recipe: identity::Recipe,
     attributes: BTreeMap<String, attributes::Kind>,
+    #[serde(skip)]
+    arn_attributes: OnceLock<Vec<String>>,
     /// Further attribute names, as a prefix followed by `*`.
     open_attributes: Option<String>,
     /// The attribute that `Ref` gives, where an update in place changes it.

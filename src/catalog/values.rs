@@ -9,6 +9,7 @@ use crate::events::split_at_byte;
 use crate::template::dynamic::may_hold_reference;
 
 /// Most objects have few members, and comparing their names is quicker than hashing one.
+#[inline]
 pub fn member<'a>(properties: &'a Properties, name: &str) -> Option<&'a Value> {
     const MOST_COMPARED: usize = 32;
     if properties.len() > MOST_COMPARED {

@@ -145,13 +145,12 @@ impl Blueprint {
         match &mut value {
             Value::Map(entries) => entries.iter_mut().try_for_each(|(name, value)| {
                 resolver
-                    .resolve_plain(value, Place::Property(&resource.type_name, name), &self.bindings.budget)
+                    .resolve_plain(value, Place::Property(&resource.type_name, name), &self.bindings)
                     .map_err(|error| error.under(name))
             })?,
             Value::Absent | Value::Unknown | Value::PartlyKnown(_) => {}
             _ => return Err(TemplateError::format("Every Properties member must be an object.")),
         }
-        self.bindings.seen.note(&value);
         Ok(value)
     }
 
@@ -208,8 +207,7 @@ impl Blueprint {
         self.bindings.includes(&output.condition)?;
         let mut text = |field: &str, expr: &Expr| {
             let mut value = self.bindings.evaluate(expr, world).map_err(|error| error.under(field))?;
-            resolver.resolve_plain(&mut value, Place::Output(key), &self.bindings.budget)?;
-            self.bindings.seen.note(&value);
+            resolver.resolve_plain(&mut value, Place::Output(key), &self.bindings)?;
             // An attribute's type shows only once its resource is deployed, and AWS then has other words.
             let is_attribute =
                 matches!(expr, Expr::GetAtt(name, _) if driver(&self.resource(name).type_name).stands_alone());

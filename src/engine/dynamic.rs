@@ -12,7 +12,7 @@ use crate::services::secrets_manager::secrets::secret_value;
 use crate::state::State;
 use crate::template::budget::WORK_PER_NODE;
 use crate::template::dynamic::{OPENING, Reference};
-use crate::template::{Budget, Result, TemplateError, Value, dynamic};
+use crate::template::{Bindings, Budget, Result, TemplateError, Value, dynamic};
 
 const MOST_REFERENCES: usize = 60;
 
@@ -51,7 +51,7 @@ fn no_secure_reference(place: &str) -> TemplateError {
 }
 
 pub fn check_metadata(type_name: &str, metadata: &Value) -> Result<()> {
-    let is_secure = |text: &str| text.contains("{{resolve:ssm-secure:");
+    let is_secure = |text: &str| dynamic::may_hold_reference(text) && text.contains("{{resolve:ssm-secure:");
     let has_secure = |value: &Value| match value {
         Value::Scalar(scalar) => is_secure(&scalar.text),
         Value::PartlyKnown(text) => is_secure(text),
@@ -75,7 +75,8 @@ impl<'a> Resolver<'a> {
         Resolver { state, scope, seen: BTreeSet::new() }
     }
 
-    pub fn resolve_plain(&mut self, value: &mut Value, place: Place, budget: &Budget) -> Result<()> {
+    pub fn resolve_plain(&mut self, value: &mut Value, place: Place, bindings: &Bindings) -> Result<()> {
+        let Bindings { budget, seen: secrets, .. } = bindings;
         value.try_each_scalar(&mut |scalar| {
             let mut marks = scalar.marks;
             let replaced = dynamic::replace(&scalar.text, |text, reference| {
@@ -107,7 +108,7 @@ impl<'a> Resolver<'a> {
                     _ => Ok(None),
                 }
             })?;
-            Ok(replaced.map(|text| Value::marked(text, marks)))
+            Ok(replaced.map(|text| Value::marked(text, marks)).inspect(|value| secrets.note(value)))
         })
     }
 

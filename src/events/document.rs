@@ -27,8 +27,7 @@ pub struct Document {
 
 impl Document {
     pub fn new(object: &Map<String, Value>, marks: impl Into<Box<[Text]>>) -> Document {
-        let mut text = String::with_capacity(USUAL_LENGTH);
-        write_object(object, &mut text);
+        let text = without_escapes(object).unwrap_or_else(|| serde_json::to_string(object).expect("JSON serialises"));
         Document { text: text.into(), secrets: marks.into() }
     }
 
@@ -147,41 +146,61 @@ impl Document {
     }
 }
 
-/// Writes what `serde_json` would. That takes a string byte by byte, and nearly all can be copied whole.
-fn write_object(object: &Map<String, Value>, out: &mut String) {
-    out.push('{');
-    for (place, (key, value)) in object.iter().enumerate() {
-        out.extend((place > 0).then_some(','));
-        write_string(key, out);
-        out.push(':');
-        write_value(value, out);
-    }
-    out.push('}');
+/// What `serde_json` would write, unless that has escapes. It takes a string byte by byte, where this copies each
+/// whole, and then checks them all in one pass.
+fn without_escapes(object: &Map<String, Value>) -> Option<String> {
+    let mut writer = VerbatimWriter { out: String::with_capacity(USUAL_LENGTH), quotes: 0 };
+    writer.object(object);
+    let has_others = writer.out.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'\\'));
+    (!has_others && memchr::memchr_iter(b'"', writer.out.as_bytes()).count() == writer.quotes).then_some(writer.out)
 }
 
-fn write_value(value: &Value, out: &mut String) {
-    match value {
-        Value::Object(object) => write_object(object, out),
-        Value::Array(items) => {
-            out.push('[');
-            for (place, item) in items.iter().enumerate() {
-                out.extend((place > 0).then_some(','));
-                write_value(item, out);
-            }
-            out.push(']');
+struct VerbatimWriter {
+    out: String,
+    /// Those that it has put around strings.
+    quotes: usize,
+}
+
+impl VerbatimWriter {
+    fn object(&mut self, object: &Map<String, Value>) {
+        self.out.push('{');
+        for (place, (key, value)) in object.iter().enumerate() {
+            self.separate(place);
+            self.string(key);
+            self.out.push(':');
+            self.value(value);
         }
-        Value::String(text) => write_string(text, out),
-        other => out.push_str(&other.to_string()),
+        self.out.push('}');
     }
-}
 
-fn write_string(text: &str, out: &mut String) {
-    if needs_escapes(text) {
-        return out.push_str(&serde_json::to_string(text).expect("a string serialises"));
+    fn value(&mut self, value: &Value) {
+        match value {
+            Value::Object(object) => self.object(object),
+            Value::Array(items) => {
+                self.out.push('[');
+                for (place, item) in items.iter().enumerate() {
+                    self.separate(place);
+                    self.value(item);
+                }
+                self.out.push(']');
+            }
+            Value::String(text) => self.string(text),
+            other => self.out.push_str(&other.to_string()),
+        }
     }
-    out.push('"');
-    out.push_str(text);
-    out.push('"');
+
+    fn separate(&mut self, place: usize) {
+        if place > 0 {
+            self.out.push(',');
+        }
+    }
+
+    fn string(&mut self, text: &str) {
+        self.out.push('"');
+        self.out.push_str(text);
+        self.out.push('"');
+        self.quotes += 2;
+    }
 }
 
 /// Whether JSON spells the text otherwise than as it is. With no branch, many bytes are read at once.

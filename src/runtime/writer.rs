@@ -156,7 +156,10 @@ impl Writer {
             let value = decide(&mut tx)?;
             Ok((value, scheduler::finish(tx)))
         })?;
-        events.shrink_to_fit();
+        // The log keeps them for long, but a little spare room is not worth copying them all.
+        if events.capacity() - events.len() > events.len() / 8 {
+            events.shrink_to_fit();
+        }
         let (number, parent) = (CommitNumber(self.head.head().0 + 1), basis.commit);
         let commit = Commit { number, parent, cause: Cause { request_id, action, scope, time, seed }, events };
         state.end_commit(&commit);

@@ -58,6 +58,7 @@ impl Held {
     }
 
     /// See [`Node::get`].
+    #[inline(always)]
     pub fn get<'a>(&'a self, path: &'a str) -> Node<'a> {
         self.root().get(path)
     }
@@ -77,12 +78,10 @@ impl Held {
     }
 
     pub fn arn(&self) -> Option<String> {
-        let of_kind = |suffix| self.attribute(&[self.type_name.rsplit([':']).next()?, suffix].concat());
-        let own = [&self.physical_id, &self.identifier].into_iter().find(|id| id.starts_with("arn:"));
-        (own.map(|id| id.to_string()))
-            .or_else(|| self.attribute("Arn"))
-            .or_else(|| of_kind("Arn"))
-            .or_else(|| of_kind("ARN"))
+        if let Some(own) = [&self.physical_id, &self.identifier].into_iter().find(|id| id.starts_with("arn:")) {
+            return Some(own.to_string());
+        }
+        catalog::lookup(&self.type_name)?.arn_attributes().iter().find_map(|name| self.attribute(name))
     }
 
     fn known_properties(&self) -> &Properties {

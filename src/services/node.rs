@@ -36,20 +36,30 @@ impl<'a> Node<'a> {
     }
 
     /// What is at a path such as `VpcConfig/SubnetIds/0`.
+    ///
+    /// Most paths are one key that is written out, which inlining tells when the rule is compiled.
+    #[inline(always)]
     pub fn get(self, path: &'a str) -> Node<'a> {
-        match first_key(path) {
-            (key, None) => self.member(key),
-            (key, Some(rest)) => self.member(key).get(rest),
-        }
+        if path.bytes().any(|byte| byte == b'/') { self.descend(path) } else { self.member(path) }
+    }
+
+    fn descend(self, path: &'a str) -> Node<'a> {
+        let (key, rest) = first_key(path);
+        let member = self.member(key);
+        rest.filter(|_| !member.is_absent()).map_or(member, |rest| member.descend(rest))
     }
 
     /// Like [`Node::get`] for one key, which may hold a slash.
+    #[inline(never)]
     pub fn member(self, key: &'a str) -> Node<'a> {
-        let (parent, found) = match self.place {
-            Place::Root => (None, values::member(self.root, key)),
+        let (parent, members) = match self.place {
+            Place::Root => (None, Some(self.root)),
             Place::At(Value::Null) | Place::Absent(..) => return self,
-            Place::At(list @ Value::Array(items)) => (Some(list), key.parse().ok().and_then(|at: usize| items.get(at))),
-            Place::At(value) => (Some(value), value.as_object().and_then(|members| values::member(members, key))),
+            Place::At(value) => (Some(value), value.as_object()),
+        };
+        let found = match members {
+            Some(members) => values::member(members, key),
+            None => key.parse().ok().and_then(|at: usize| parent?.get(at)),
         };
         Node { place: found.map_or(Place::Absent(parent, key), Place::At), ..self }
     }

@@ -46,6 +46,7 @@ pub struct Write<'a> {
 
 impl<'a> Write<'a> {
     /// A property of the resource. See [`Node::get`].
+    #[inline(always)]
     pub fn get(&self, path: &'a str) -> Node<'a> {
         self.resource.get(path)
     }

@@ -196,3 +196,83 @@ impl fmt::Debug for SharedLinks {
         f.write_str("SharedLinks")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::{prop_assert_eq, proptest};
+
+    use super::*;
+    use crate::events::{Document, InventoryEvent, ResourceKey, ResourceUpdate, Scope, Time};
+    use crate::state::Inventory;
+
+    const TYPES: [&str; 2] = ["A", "B"];
+    const NAMES: [&str; 3] = ["x", "y", "z"];
+
+    /// It has its physical id, and its name is that of an `A` which it refers to.
+    fn describe(resource: &Arc<Resource>) -> Description {
+        let targets = Vec::from_iter(resource.name.clone().map(|name| (TYPES[0], name)));
+        Description { ids: [resource.physical_id.clone()].into(), targets }
+    }
+
+    fn event(inventory: &Inventory, kind: usize, number: usize) -> InventoryEvent {
+        let (key, name) = (ResourceKey(number as u64 % inventory.next_key().0), Some(NAMES[number / 6 % 3].into()));
+        let (properties, attributes, time) = (Document::default(), Document::default(), Time::default());
+        match kind {
+            0 => InventoryEvent::ResourceDeleted { key },
+            1 => InventoryEvent::ResourceUpdated(Box::new(ResourceUpdate { key, time, name, properties, attributes })),
+            _ => InventoryEvent::ResourceCreated(Arc::new(Resource {
+                key: inventory.next_key(),
+                scope: Scope::default(),
+                global: false,
+                type_name: TYPES[number % 2].into(),
+                physical_id: NAMES[number % 3].into(),
+                identifier: NAMES[number % 3].into(),
+                name,
+                properties,
+                attributes,
+                origin: None,
+                managed: false,
+                created: time,
+                updated: time,
+            })),
+        }
+    }
+
+    fn keys<'a>(found: impl Iterator<Item = &'a Arc<Parsed>>) -> Vec<ResourceKey> {
+        found.map(|it| it.resource.key).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(128))]
+
+        /// The copies are those of decisions that are undone, and of readers that lag behind the writer.
+        #[test]
+        fn copies_that_share_the_index_each_find_their_own_resources(
+            steps in vec((0..3_usize, 0..9_usize, 0..90_usize), 0..40),
+        ) {
+            let mut copies = vec![Inventory::default(); 3];
+            for (copy, kind, number) in steps {
+                match kind {
+                    0..5 => {
+                        let event = event(&copies[copy], kind, number);
+                        copies[copy].apply(&event);
+                    }
+                    5 | 6 => copies[copy] = copies[number % 3].clone(),
+                    _ => {}
+                }
+                let (inventory, account) = (&copies[copy], Scope::default().account);
+                let links = inventory.links(&describe);
+                let scan = |is_wanted: &dyn Fn(&Resource) -> bool| {
+                    Vec::from_iter(inventory.resources.values().rev().filter(|it| is_wanted(it)).map(|it| it.key))
+                };
+                for (type_name, id) in TYPES.into_iter().flat_map(|type_name| NAMES.map(|id| (type_name, id))) {
+                    let holders = scan(&|it| *it.type_name == *type_name && *it.physical_id == *id);
+                    prop_assert_eq!(keys(links.with_id((account, type_name, id))), holders);
+                    let referrers = scan(&|it| *it.type_name == *type_name && it.name.as_deref() == Some(id));
+                    prop_assert_eq!(keys(links.referring_to((account, TYPES[0], id), Some(type_name))), referrers);
+                }
+            }
+        }
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::dictionary::Dictionary;
 use super::marks::{self, SeenSecrets};
-use super::{Budget, Expr, Result, TemplateError, Value};
+use super::{Budget, Expr, Named, Result, TemplateError, Value};
 use crate::events::{DeploymentMarks, Parameter, Region, Scope, Text};
 
 pub const PSEUDO_PARAMETERS: [&str; 8] = [
@@ -30,7 +30,7 @@ pub struct Pseudo<'a> {
 
 pub struct Bindings {
     /// Parameters and pseudo parameters.
-    pub(super) values: BTreeMap<Text, Value>,
+    pub(super) values: Named<Value>,
     pub(super) mappings: Arc<Map<String, Json>>,
     /// A condition that cannot be evaluated is an error only where it is used.
     pub(super) conditions: BTreeMap<Text, Result<bool>>,

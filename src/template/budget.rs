@@ -34,20 +34,14 @@ struct Spent {
 }
 
 impl Budget {
+    #[inline]
     pub fn spend(&self, bytes: usize) -> Result<()> {
-        if add(&self.0.bytes, bytes) > MOST_BYTES {
-            return Err(TemplateError::function(format!("the template expands to more than {} MiB", MOST_BYTES >> 20)));
-        }
-        Ok(())
+        if add(&self.0.bytes, bytes) > MOST_BYTES { Err(too_large()) } else { Ok(()) }
     }
 
+    #[inline]
     pub fn work(&self, units: usize) -> Result<()> {
-        if add(&self.0.work, units) > MOST_WORK {
-            return Err(TemplateError::function(format!(
-                "the template takes more than {MOST_WORK} units of work, with its patterns, transforms and nested stacks"
-            )));
-        }
-        Ok(())
+        if add(&self.0.work, units) > MOST_WORK { Err(too_much_work()) } else { Ok(()) }
     }
 
     /// Fails if either bound has been passed.
@@ -91,6 +85,18 @@ impl Budget {
     fn replace(&self, cost: Cost) -> Cost {
         Cost { bytes: self.0.bytes.replace(cost.bytes), work: self.0.work.replace(cost.work) }
     }
+}
+
+#[cold]
+fn too_large() -> TemplateError {
+    TemplateError::function(format!("the template expands to more than {} MiB", MOST_BYTES >> 20))
+}
+
+#[cold]
+fn too_much_work() -> TemplateError {
+    TemplateError::function(format!(
+        "the template takes more than {MOST_WORK} units of work, with its patterns, transforms and nested stacks"
+    ))
 }
 
 fn add(counter: &Cell<usize>, amount: usize) -> usize {

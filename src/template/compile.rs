@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bumpalo::Bump;
 use serde_json::Value as Json;
 
-use super::expr::{Function, bad_get_att, collect_exactly, names_function, unsupported};
+use super::expr::{Function, Substitution, bad_get_att, collect_exactly, names_function, unsupported};
 use super::sub::{self, Piece};
 use super::tree::{Object, Tree};
 use super::{Expr, Result, TemplateError, Value};
@@ -68,9 +68,9 @@ impl Compiler {
         Expr::Literal(Value::text(self.text(text)))
     }
 
-    fn all(&mut self, items: &[Tree], place: Place) -> Result<Vec<Expr>> {
+    fn all(&mut self, items: &[Tree], place: Place) -> Result<Box<[Expr]>> {
         let compile = |(index, item)| self.compile(item, place).map_err(|error| error.under(index));
-        collect_exactly(items.iter().enumerate().map(compile))
+        collect_exactly(items.iter().enumerate().map(compile)).map(Box::from)
     }
 
     fn call(&mut self, key: &str, argument: &Tree, place: Place) -> Result<Expr> {
@@ -118,11 +118,11 @@ impl Compiler {
             self.functions.push(function);
         }
         let arguments = match (function.arity(), argument) {
-            (None, _) => vec![self.compile(argument, place)?],
+            (None, _) => Box::from([self.compile(argument, place)?]),
             (Some(arity), Tree::List(items)) if arity.contains(&items.len()) => self.all(items, place)?,
             _ => return Err(function.misuse()),
         };
-        let well_formed = match (function, arguments.as_slice()) {
+        let well_formed = match (function, &*arguments) {
             (Function::FindInMap, [_, _, _, default]) => default.get("DefaultValue").is_some(),
             (Function::Join | Function::Select, [_, list]) => !matches!(list, Expr::Literal(_) | Expr::Map(_)),
             (Function::GetStackOutput, [map]) => map.get("StackName").and(map.get("OutputName")).is_some(),
@@ -158,9 +158,9 @@ impl Compiler {
                 )),
             },
         };
-        Ok(Expr::Sub {
+        Ok(Expr::Sub(Box::new(Substitution {
             parts: collect_exactly(sub::pieces(text).into_iter().map(part))?,
             variables: collect_exactly(variables.iter().map(|(_, value)| self.compile(value, place)))?,
-        })
+        })))
     }
 }

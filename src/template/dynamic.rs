@@ -22,9 +22,9 @@ pub fn may_hold_reference(text: &str) -> bool {
     has_brace(text) && text.contains(OPENING)
 }
 
-/// Most values are a few words with no brace, which one pass without branches tells sooner than any search.
+/// Most values are a few words with no brace, which is told sooner than a search for several bytes is set up.
 pub(super) fn has_brace(text: &str) -> bool {
-    text.bytes().fold(false, |found, byte| found | (byte == b'{'))
+    memchr::memchr(b'{', text.as_bytes()).is_some()
 }
 
 /// Replaces each reference for which `resolve` gives a value. The result is `None` if there was no such reference.

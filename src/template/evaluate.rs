@@ -76,7 +76,19 @@ pub(super) struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
+    #[inline]
     pub fn value(&mut self, expr: &Expr) -> Result<Value> {
+        match expr {
+            // Most expressions are text that nothing can mark, and are spared a call.
+            Expr::Literal(text @ Value::Scalar(scalar)) if scalar.marks.is_empty() && !self.may_mark_written() => {
+                self.bindings.budget.spend(size_of::<Value>() + scalar.text.len())?;
+                Ok(text.clone())
+            }
+            _ => self.compute(expr),
+        }
+    }
+
+    fn compute(&mut self, expr: &Expr) -> Result<Value> {
         let value = match expr {
             Expr::List(items) => return self.all(items).map(Value::List),
             Expr::Map(entries) => {
@@ -96,7 +108,7 @@ impl Evaluator<'_> {
                 Value::Unknown | Value::PartlyKnown(_) => Value::Unknown,
                 _ => return Err(bad_get_att()),
             },
-            Expr::Sub { parts, variables } => self.substitute(parts, variables)?,
+            Expr::Sub(sub) => self.substitute(&sub.parts, &sub.variables)?,
             Expr::Variable(_) => Value::Absent,
             Expr::Condition(name) => Value::boolean(self.bindings.holds(name)?),
             Expr::Call(function, arguments) => self.call(*function, arguments)?,
@@ -107,6 +119,11 @@ impl Evaluator<'_> {
         self.bindings.budget.spend(value.size())?;
         self.bindings.seen.note(&value);
         Ok(value)
+    }
+
+    fn may_mark_written(&self) -> bool {
+        let Bindings { inlined, stand_ins, is_folding, .. } = self.bindings;
+        *is_folding || !inlined.is_empty() || !stand_ins.is_empty()
     }
 
     /// Marks a value of the template's own text if a secret or a stand-in was written into it.

@@ -10,19 +10,23 @@ use crate::events::Text;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     Literal(Value),
-    List(Vec<Expr>),
+    List(Box<[Expr]>),
     Map(Members<Expr>),
     Ref(Text),
     GetAtt(Text, Box<Expr>),
-    Sub {
-        parts: Vec<Expr>,
-        variables: Vec<Expr>,
-    },
+    Sub(Box<Substitution>),
     /// In the parts of a `Sub`, one of its variables.
     Variable(usize),
     If(Text, Box<[Expr; 2]>),
     Condition(Text),
-    Call(Function, Vec<Expr>),
+    Call(Function, Box<[Expr]>),
+}
+
+/// It is boxed because the size of an [`Expr`] is most of a parsed template's memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Substitution {
+    pub parts: Vec<Expr>,
+    pub variables: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
@@ -181,7 +185,7 @@ impl Expr {
             Expr::List(items) | Expr::Call(_, items) => items.iter().for_each(walk),
             Expr::Map(entries) => entries.iter().for_each(|(_, item)| walk(item)),
             Expr::GetAtt(_, attribute) => walk(attribute),
-            Expr::Sub { parts, variables } => parts.iter().chain(variables).for_each(walk),
+            Expr::Sub(sub) => sub.parts.iter().chain(&sub.variables).for_each(walk),
             Expr::If(condition, sides) => match branch(condition) {
                 Some(holds) => walk(&sides[usize::from(!holds)]),
                 None => sides.iter().for_each(walk),

@@ -66,7 +66,7 @@ fn function_that_rules_lack(expr: &Expr) -> Option<String> {
     match expr {
         Expr::Call(Function::And | Function::Or | Function::Not | Function::Equals, _) => None,
         Expr::Call(function, _) => (!function.is_for_rules()).then(|| format!("Fn::{function}")),
-        Expr::Sub { .. } => Some("Fn::Sub".to_owned()),
+        Expr::Sub(_) => Some("Fn::Sub".to_owned()),
         Expr::If(..) => Some("Fn::If".to_owned()),
         Expr::GetAtt(..) => Some("Fn::GetAtt".to_owned()),
         _ => expr.get("Condition").map(|_| "Condition".to_owned()),

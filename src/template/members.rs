@@ -7,16 +7,23 @@ const FEW_KEYS: usize = 32;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Members<T> {
-    entries: Vec<(Text, T)>,
-    /// The places of the entries in the order of their keys, unless they are few. A change set looks up every key.
-    by_key: Box<[usize]>,
+    entries: Box<[(Text, T)]>,
+    /// None if the keys are few. A change set looks up every key.
+    by_key: Option<Box<ByKey>>,
 }
+
+/// The places of the entries in the order of their keys.
+#[derive(Clone, Debug, PartialEq)]
+struct ByKey(Vec<usize>);
 
 impl<T> From<Vec<(Text, T)>> for Members<T> {
     fn from(entries: Vec<(Text, T)>) -> Self {
-        let mut by_key: Box<[usize]> = if entries.len() > FEW_KEYS { (0..entries.len()).collect() } else { [].into() };
-        by_key.sort_by_key(|place| &entries[*place].0);
-        Members { entries, by_key }
+        let by_key = (entries.len() > FEW_KEYS).then(|| {
+            let mut places = Vec::from_iter(0..entries.len());
+            places.sort_by_key(|place| &entries[*place].0);
+            Box::new(ByKey(places))
+        });
+        Members { entries: entries.into(), by_key }
     }
 }
 
@@ -27,11 +34,11 @@ impl<T> Members<T> {
     }
 
     pub fn get(&self, key: &str) -> Option<&T> {
-        if self.by_key.is_empty() {
+        let Some(ByKey(places)) = self.by_key.as_deref() else {
             return self.iter().find(|(name, _)| &**name == key).map(|(_, item)| item);
-        }
-        let found = self.by_key.binary_search_by_key(&key, |place| &self.entries[*place].0).ok()?;
-        Some(&self.entries[self.by_key[found]].1)
+        };
+        let found = places.binary_search_by_key(&key, |place| &self.entries[*place].0).ok()?;
+        Some(&self.entries[places[found]].1)
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Only a template that is new to its stack is held to these, so that a stored one can always be read.
 
+use memchr::memmem;
+
 use super::expr::{Function, bad_get_att, is_extension, unsupported};
 use super::position::Role;
 use super::{Expr, Result, Template, TemplateError, logic, yaml};
@@ -71,7 +73,7 @@ fn lookup(expr: &Expr) -> Option<Function> {
 
 fn misplaced_function(expr: &Expr) -> Option<TemplateError> {
     match expr {
-        Expr::GetAtt(_, attribute) if matches!(**attribute, Expr::Sub { .. }) => Some(bad_get_att()),
+        Expr::GetAtt(_, attribute) if matches!(**attribute, Expr::Sub(_)) => Some(bad_get_att()),
         Expr::Call(function @ (Function::Join | Function::Split), arguments) if arguments[0].as_str().is_none() => {
             Some(function.misuse())
         }
@@ -86,7 +88,7 @@ fn misplaced_function(expr: &Expr) -> Option<TemplateError> {
 }
 
 fn check_short_forms(text: &str, work: &mut usize) -> Result<()> {
-    if !text.contains("!Length") && !text.contains("!ToJsonString") {
+    if ["!Length", "!ToJsonString"].iter().all(|tag| memmem::find(text.as_bytes(), tag.as_bytes()).is_none()) {
         return Ok(());
     }
     *work *= 2;

@@ -1,5 +1,6 @@
 //! Finds the transforms in a document and runs them in AWS's order. What each one does is the caller's business.
 
+use memchr::memmem;
 use serde_json::{Map, Value as Json};
 
 use super::tree::Tree;
@@ -24,7 +25,8 @@ pub struct Macro {
 }
 
 pub(super) fn is_needed(text: &str, document: &Tree) -> bool {
-    document.get("Transform").is_some() || text.contains("Transform") && document.has_key(KEY)
+    document.get("Transform").is_some()
+        || memmem::find(text.as_bytes(), b"Transform").is_some() && document.has_key(KEY)
 }
 
 fn each_call<'a>(object: &'a Map<String, Json>, visit: &mut impl FnMut(&'a Json)) {

@@ -81,9 +81,11 @@ impl<'a> Tree<'a> {
 
     /// How many values and keys it has, itself included.
     pub fn nodes(&self) -> usize {
+        // Most are leaves, and are spared a call.
+        let of = |item: &Tree| if matches!(item, Tree::List(_) | Tree::Object(_)) { item.nodes() } else { 1 };
         match self {
-            Tree::List(items) => 1 + items.iter().map(Tree::nodes).sum::<usize>(),
-            Tree::Object(object) => 1 + object.iter().map(|(_, item)| 1 + item.nodes()).sum::<usize>(),
+            Tree::List(items) => 1 + items.iter().map(of).sum::<usize>(),
+            Tree::Object(object) => 1 + object.iter().map(|(_, item)| 1 + of(item)).sum::<usize>(),
             _ => 1,
         }
     }

@@ -25,8 +25,10 @@ use crate::template::{Expr, Function, NothingDeployed, TemplateError, World};
 
 /// The functions that read from another stack.
 const LOOKUPS: [Function; 2] = [Function::ImportValue, Function::GetStackOutput];
-/// Its step starts and completes, and the resource is made and attached. A few bring about further writes.
-const EVENTS_PER_CREATION: usize = 5;
+/// Its step starts and completes, and the resource is made and attached.
+const EVENTS_PER_CREATION: usize = 4;
+/// About one creation in so many brings about a further write.
+const CREATIONS_PER_EFFECT: usize = 4;
 /// The outputs and the status.
 const EVENTS_AT_END: usize = 2;
 
@@ -91,7 +93,7 @@ fn try_run(tx: &mut Tx, id: StackId) -> Result<(), Failure> {
         preserves_failures: options.preserves_failures(),
     };
     let order = &pass.blueprint.order;
-    tx.expect_events(order.len() * EVENTS_PER_CREATION + EVENTS_AT_END);
+    tx.expect_events(order.len() * EVENTS_PER_CREATION + order.len() / CREATIONS_PER_EFFECT + EVENTS_AT_END);
     let walk = Walk {
         resources: order.keys().cloned().collect(),
         edges: order

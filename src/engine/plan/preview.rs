@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
-
 use super::actual::{self, Actual};
 use super::details::{Comparison, Effect};
 use super::preview_world::{PreviewWorld, Reverted};
@@ -75,16 +73,13 @@ pub fn preview(
     let mut resolver = Resolver::new(state, &target.scope);
     let deployed = || Deployed::new(state, &target.scope, target.id);
     let is_validated = validate == Validate::Yes && tx.environment.behaviour.rules.of_earlier_release.is_none();
-    let mut validator = is_validated.then(|| Validator { tx, target, blueprint: &blueprint, mistakes: Vec::new() });
+    let mut validator = is_validated.then(|| Validator::new(tx, target, &blueprint));
     for logical_id in blueprint.order.keys() {
         let mut world = PreviewWorld::new(deployed(), &reverted, &effects, preview.is_substantial);
         if stack.is_none() && purpose == Purpose::Deploy {
             let properties = blueprint.check(logical_id, &mut world, &mut resolver)?;
-            if let Some(validator) =
-                validator.as_mut().filter(|it| it.judges(logical_id) && it.may_refuse_new(logical_id, &properties))
-                && let Json::Object(plain) = properties.to_properties()
-            {
-                validator.resource(logical_id, &plain, &properties.placed_marks(), None);
+            if let Some(validator) = validator.as_mut().filter(|it| it.judges(logical_id)) {
+                validator.new_resource(logical_id, properties);
             }
             continue;
         }

@@ -20,11 +20,12 @@ use crate::services::s3::BUCKET;
 use crate::services::s3::buckets::{self, Search};
 use crate::services::{schema_rule, without_secrets};
 use crate::state::Slot;
-use crate::template::{self, Expr, UNKNOWN};
+use crate::template::{self, Expr, Named, UNKNOWN};
 
 /// `docs/limits.md` has the same figure.
 const MOST_MISTAKES: usize = 100;
 const LONGEST_SHOWN_VALUE: usize = 200;
+const MOST_PASSED_KEPT: usize = 4;
 
 /// Whether a request runs it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,13 +36,19 @@ pub enum Validate {
 }
 
 pub(super) struct Validator<'a> {
-    pub tx: &'a Tx<'a>,
-    pub target: &'a Target,
-    pub blueprint: &'a Blueprint,
+    tx: &'a Tx<'a>,
+    target: &'a Target,
+    blueprint: &'a Blueprint,
     pub mistakes: Vec<Mistake>,
+    /// By type, the latest new resources in which nothing was found.
+    passed: Named<Vec<template::Value>>,
 }
 
 impl<'a> Validator<'a> {
+    pub fn new(tx: &'a Tx<'a>, target: &'a Target, blueprint: &'a Blueprint) -> Self {
+        Validator { tx, target, blueprint, mistakes: Vec::new(), passed: Named::default() }
+    }
+
     /// Whether [`Validator::resource`] is to be asked about this one.
     pub fn judges(&self, logical_id: &str) -> bool {
         let type_name = &self.blueprint.resource(logical_id).type_name;
@@ -50,13 +57,23 @@ impl<'a> Validator<'a> {
             && self.mistakes.len() < MOST_MISTAKES
     }
 
-    /// Whether [`Validator::resource`] may find a mistake in one that is not deployed. Most have none, which this tells
-    /// for less work.
-    pub fn may_refuse_new(&self, logical_id: &str, properties: &template::Value) -> bool {
-        let Value::Object(known) = properties.to_known_properties() else { return false };
+    /// Does what [`Validator::resource`] does for one that is not deployed. Most have no mistake, which this tells for
+    /// less work.
+    pub fn new_resource(&mut self, logical_id: &Text, properties: template::Value) {
         let type_name = &self.blueprint.resource(logical_id).type_name;
+        // Many resources differ only in what they refer to, which is not known yet.
+        if self.passed.get(type_name).is_some_and(|passed| passed.contains(&properties)) {
+            return;
+        }
+        let Value::Object(known) = properties.to_known_properties() else { return };
         let schema = self.blueprint.resource_type(type_name);
-        schema.may_fail_before_deployment(&known) || self.holder_of_name(type_name, &schema, &known).is_some()
+        if !schema.may_fail_before_deployment(&known) && self.holder_of_name(type_name, &schema, &known).is_none() {
+            let passed = self.passed.entry(type_name.clone()).or_default();
+            passed.truncate(MOST_PASSED_KEPT - 1);
+            passed.insert(0, properties);
+        } else if let Value::Object(plain) = properties.to_properties() {
+            self.resource(logical_id, &plain, &properties.placed_marks(), None);
+        }
     }
 
     /// `marks` are those of the properties, and `slot` is the resource's if it is deployed.

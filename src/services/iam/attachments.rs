@@ -169,16 +169,18 @@ fn inline_size(write: &Write, kind: &Identity) -> Option<Failure> {
         |policy: Node| Some((policy.get("PolicyName").text()?.to_owned(), policy::size(policy.get("PolicyDocument"))));
     let (node, written) = match write.is_type(kind.type_name) {
         true => (write.get("Policies"), None),
-        false => (write.get("PolicyDocument"), measure(write.resource.root())),
+        false => (write.get("PolicyDocument"), Some(write.resource.root())),
     };
     kind.touched_by(write).into_iter().filter(|_| node.is_present()).find_map(|(name, identity)| {
-        let mut sizes = BTreeMap::new();
-        for type_name in [POLICY, kind.policy_type] {
-            let attached = write.account.referrers_by_id(kind.type_name, name, type_name);
-            sizes.extend(attached.iter().filter_map(|policy| measure(policy.root())));
+        let attached = [POLICY, kind.policy_type].map(|it| write.account.referrers_by_id(kind.type_name, name, it));
+        // No policy is longer than the properties that hold it, and most are far from the limit.
+        let holders = attached.iter().flatten().chain(&identity).chain([write.resource]);
+        if holders.map(|holder| holder.properties.text().len()).sum::<usize>() <= kind.inline_characters {
+            return None;
         }
+        let mut sizes = BTreeMap::from_iter(attached.iter().flatten().filter_map(|policy| measure(policy.root())));
         sizes.extend(identity.iter().flat_map(|identity| identity.each("Policies/*")).filter_map(measure));
-        sizes.extend(written.clone());
+        sizes.extend(written.and_then(measure));
         // An update may be shrinking another of these policies at the same time.
         let is_settled = || write.before.is_none() || sizes.len() == 1 || !write.account.is_racing(&[POLICY]);
         let (most, word) = (kind.inline_characters, kind.word.to_lowercase());

@@ -57,7 +57,8 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-struct Known {
+/// One of AWS's policies.
+pub(super) struct Known {
     name: &'static str,
     path: &'static str,
     /// The prefixes of the actions that it allows, or `*` if they are many.
@@ -78,13 +79,16 @@ impl Known {
         let at = TABLE.binary_search_by(|line| lower(line).take_while(|byte| *byte != b'\t').cmp(lower(name))).ok()?;
         Some(Known::read(TABLE[at]))
     }
-}
 
-/// Whether the ARN names one of AWS's policies that allows nothing in the action's service.
-pub(super) fn is_silent_on(arn: &str, action: &str) -> bool {
-    let wanted = action.split(':').next().unwrap_or_default();
-    let is_other = |service: &str| service != "*" && !service.eq_ignore_ascii_case(wanted);
-    of_aws(arn).and_then(|(_, name)| Known::named(name)).is_some_and(|known| known.services.split(' ').all(is_other))
+    pub fn at(arn: &str) -> Option<Known> {
+        Known::named(of_aws(arn)?.1)
+    }
+
+    /// Whether it allows nothing in the action's service.
+    pub fn is_silent_on(&self, action: &str) -> bool {
+        let wanted = action.split(':').next().unwrap_or_default();
+        self.services.split(' ').all(|service| service != "*" && !service.eq_ignore_ascii_case(wanted))
+    }
 }
 
 pub(super) fn does_not_exist(arn: &str) -> Failure {
@@ -142,7 +146,9 @@ mod tests {
 
     #[test]
     fn only_a_known_policy_is_silent() {
-        let is_silent = |name: &str, action| is_silent_on(&format!("arn:aws:iam::aws:policy/{name}"), action);
+        let is_silent = |name: &str, action| {
+            Known::at(&format!("arn:aws:iam::aws:policy/{name}")).is_some_and(|known| known.is_silent_on(action))
+        };
         assert!(is_silent("service-role/AWSLambdaBasicExecutionRole", "ec2:CreateNetworkInterface"));
         assert!(!is_silent("service-role/AWSLambdaBasicExecutionRole", "logs:PutLogEvents"));
         assert!(!is_silent("AdministratorAccess", "ec2:CreateNetworkInterface"));

@@ -12,7 +12,7 @@ pub mod tags;
 mod trust_policies;
 mod usage;
 
-pub use rights::{allows, trusts};
+pub use rights::{allows, first_lacking, trusts};
 
 use super::{Failure, Node, Service};
 

@@ -118,6 +118,5 @@ fn lacking_right<'a>(
     actions: &[&'a str],
     resource: Option<&str>,
 ) -> Option<&'a str> {
-    let role = account.follow(ROLE, function.get("Role"))?;
-    actions.iter().copied().find(|action| iam::allows(account, &role, action, resource) == Some(false))
+    iam::first_lacking(account, &account.follow(ROLE, function.get("Role"))?, actions, resource)
 }

@@ -56,7 +56,7 @@ impl Element {
             Element::Action => ["Action", "NotAction"],
             Element::Resource => ["Resource", "NotResource"],
         };
-        keys.map(|key| statement.get(key))
+        [statement.member(keys[0]), statement.member(keys[1])]
     }
 
     /// The first statement that has neither form, or only one that lists nothing.

@@ -30,7 +30,7 @@ pub struct Builder<'a> {
 #[derive(Debug)]
 pub struct Class {
     /// A bit for each ASCII character, since `\p{L}` alone has hundreds of ranges to search.
-    ascii: u128,
+    ascii: [u64; 2],
     all: ClassUnicode,
 }
 
@@ -38,14 +38,15 @@ impl From<ClassUnicode> for Class {
     fn from(all: ClassUnicode) -> Class {
         let ranges = all.ranges().iter().take_while(|range| range.start().is_ascii());
         let codes = ranges.flat_map(|range| u32::from(range.start())..=u32::from(range.end()).min(127));
-        Class { ascii: codes.fold(0, |bits, code| bits | 1 << code), all }
+        let bits = codes.fold(0_u128, |bits, code| bits | 1 << code);
+        Class { ascii: [bits as u64, (bits >> 64) as u64], all }
     }
 }
 
 impl Class {
     pub fn contains(&self, c: char) -> bool {
-        if c.is_ascii() {
-            return self.ascii >> u32::from(c) & 1 == 1;
+        if let Some(bits) = self.ascii.get(c as usize / 64) {
+            return bits >> (c as usize % 64) & 1 == 1;
         }
         let ranges = self.all.ranges();
         ranges.get(ranges.partition_point(|range| range.end() < c)).is_some_and(|range| range.start() <= c)

@@ -11,7 +11,9 @@ const STEPS_PER_CHOICE: usize = 3;
 /// A round of a loop over one class reads a character, jumps back and makes the choice again.
 const STEPS_PER_ROUND: usize = 3 + STEPS_PER_CHOICE;
 /// Most searches meet no more choices than this.
-const USUAL_CHOICES: usize = 8;
+const USUAL_CHOICES: usize = 16;
+/// In words of [`Met::Table`].
+const LARGEST_TABLE: usize = 512;
 
 type Result<T> = std::result::Result<T, TooManySteps>;
 
@@ -44,18 +46,62 @@ enum Undo {
 }
 
 /// The search for one way through the whole pattern, or through the body of a look-around.
-#[derive(Default)]
 struct Search {
     undo: Vec<Undo>,
-    /// The choices that have been met: by place and by block of 64 positions, a bit for each position.
-    met: foldhash::HashMap<(u32, u32), u64>,
+    met: Met,
 }
 
+/// The choices that have been met: by place and by block of 64 positions, a bit for each position.
+enum Met {
+    Table {
+        words: Vec<u64>,
+        blocks: usize,
+    },
+    /// This is for where a table would take longer to clear than the search may take to run.
+    Map(foldhash::HashMap<(u32, u32), u64>),
+}
+
+/// Whether the program matches from the start of the text.
 pub fn matches(program: &Program, text: &str, steps: &mut Steps) -> Result<bool> {
+    let (mut matcher, mut search) = begin(program, text, steps)?;
+    Ok(matcher.run(&mut search, Thread { place: 0, position: 0 }, None)?.is_some())
+}
+
+/// Whether the program matches from anywhere in the text.
+pub fn is_found(program: &Program, text: &str, steps: &mut Steps) -> Result<bool> {
+    let (mut matcher, mut search) = begin(program, text, steps)?;
+    for position in 0..=matcher.text.len() {
+        let may_start = match program.instructions[0] {
+            Instruction::Assert(Assertion::StartText) if position > 0 => break,
+            Instruction::Class(class) => matcher.is_in_class(class, position),
+            _ => true,
+        };
+        if may_start && matcher.run(&mut search, Thread { place: 0, position }, None)?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn begin<'a>(program: &'a Program, text: &str, steps: &'a mut Steps) -> Result<(Matcher<'a>, Search)> {
     steps.add(text.len() + program.slots)?;
-    let characters = if text.is_ascii() { text.bytes().map(char::from).collect() } else { text.chars().collect() };
-    let mut matcher = Matcher { program, text: characters, slots: vec![None; program.slots], steps };
-    Ok(matcher.search(Thread { place: 0, position: 0 }, None)?.is_some())
+    let text: Vec<_> = if text.is_ascii() { text.bytes().map(char::from).collect() } else { text.chars().collect() };
+    let blocks = (text.len() + 1) / 64 + 1;
+    let met = match program.instructions.len().saturating_mul(blocks) {
+        words @ ..=LARGEST_TABLE => Met::Table { words: vec![0; words], blocks },
+        _ => Met::Map(Default::default()),
+    };
+    let search = Search { undo: Vec::with_capacity(USUAL_CHOICES), met };
+    Ok((Matcher { program, text, slots: vec![None; program.slots], steps }, search))
+}
+
+impl Met {
+    fn word(&mut self, place: usize, block: usize) -> &mut u64 {
+        match self {
+            Met::Table { words, blocks } => &mut words[place * *blocks + block],
+            Met::Map(words) => words.entry((place as u32, block as u32)).or_default(),
+        }
+    }
 }
 
 impl Thread {
@@ -70,18 +116,21 @@ impl Thread {
 }
 
 impl Matcher<'_> {
-    /// Where the first way to a `Match` ends. With `wanted_end`, only one that ends there counts.
+    /// Searches the body of a look-around or of an atomic group.
     fn search(&mut self, start: Thread, wanted_end: Option<usize>) -> Result<Option<usize>> {
-        let (mut search, mut next) = (Search::default(), Some(start));
-        search.undo.reserve(USUAL_CHOICES);
-        search.met.reserve(USUAL_CHOICES);
-        while let Some(thread) = next.or_else(|| self.backtrack(&mut search)) {
+        self.run(&mut Search { undo: Vec::new(), met: Met::Map(Default::default()) }, start, wanted_end)
+    }
+
+    /// Where the first way to a `Match` ends. With `wanted_end`, only one that ends there counts.
+    fn run(&mut self, search: &mut Search, start: Thread, wanted_end: Option<usize>) -> Result<Option<usize>> {
+        let mut next = Some(start);
+        while let Some(thread) = next.or_else(|| self.backtrack(search)) {
             self.steps.add(1)?;
             next = match self.program.instructions[thread.place] {
                 Instruction::Match if wanted_end.is_none_or(|end| end == thread.position) => {
                     return Ok(Some(thread.position));
                 }
-                instruction => self.step(instruction, thread, &mut search)?,
+                instruction => self.step(instruction, thread, search)?,
             };
         }
         Ok(None)
@@ -156,11 +205,15 @@ impl Matcher<'_> {
         })
     }
 
+    fn is_in_class(&self, class: u32, position: usize) -> bool {
+        self.text.get(position).is_some_and(|c| self.program.classes[class as usize].contains(*c))
+    }
+
     /// Takes all the instructions from here on that each read one character, as those of a word do.
     fn characters(&mut self, start: Thread) -> Result<Option<Thread>> {
-        let (mut thread, Program { instructions, classes, .. }) = (start, self.program);
-        while let Instruction::Class(class) = instructions[thread.place] {
-            if !self.text.get(thread.position).is_some_and(|c| classes[class as usize].contains(*c)) {
+        let mut thread = start;
+        while let Instruction::Class(class) = self.program.instructions[thread.place] {
+            if !self.is_in_class(class, thread.position) {
                 return self.steps.add(thread.place - start.place).map(|()| None);
             }
             thread = thread.advance(1);
@@ -172,16 +225,19 @@ impl Matcher<'_> {
     /// Takes all the rounds of a loop such as `[a-z]*` at once, for the same steps. Most of a match is such loops.
     fn greedy_loop(&mut self, class: u32, thread: Thread, search: &mut Search) -> Result<Thread> {
         let (class, mut end) = (&self.program.classes[class as usize], thread.position);
-        let is_in_class = |position: usize| self.text.get(position).is_some_and(|c| class.contains(*c));
-        let mut is_repeat = false;
-        while !is_repeat && is_in_class(end) {
-            let block = (end + 1) / 64;
-            let met = search.met.entry((thread.place as u32, block as u32)).or_default();
-            while !is_repeat && (end + 1) / 64 == block && is_in_class(end) {
-                let bit = 1 << ((end + 1) % 64);
-                is_repeat = *met & bit != 0;
-                *met |= bit;
-                end += usize::from(!is_repeat);
+        let mut is_repeat;
+        // The loop comes back to its choice at each position after the first. One block of those is tried at a time.
+        loop {
+            let (block, first) = ((end + 1) / 64, (end + 1) % 64);
+            let met = search.met.word(thread.place, block);
+            let unmet = (*met >> first).trailing_zeros() as usize;
+            let tried = self.text[end..].iter().take((unmet + 1).min(64 - first));
+            let found = tried.take_while(|c| class.contains(**c)).count();
+            let fresh = found.min(unmet);
+            *met |= u64::MAX.unbounded_shr(64 - fresh as u32) << first;
+            (end, is_repeat) = (end + fresh, fresh < found);
+            if first + fresh < 64 {
+                break;
             }
         }
         let rounds = end - thread.position;
@@ -204,7 +260,7 @@ impl Matcher<'_> {
         if !self.slots.is_empty() {
             return Ok(false);
         }
-        let block = search.met.entry((thread.place as u32, (thread.position / 64) as u32)).or_default();
+        let block = search.met.word(thread.place, thread.position / 64);
         let (before, bit) = (*block, 1 << (thread.position % 64));
         *block |= bit;
         Ok(before & bit != 0)

@@ -28,6 +28,10 @@ const WORK_PER_STEP: usize = 4;
 #[derive(Debug)]
 pub struct Pattern(Program);
 
+/// A pattern that may match any part of a text, as those of a schema do.
+#[derive(Debug)]
+pub struct Unanchored(Program);
+
 /// Compiles the patterns of one template, each once.
 #[derive(Default)]
 pub struct Patterns {
@@ -49,10 +53,7 @@ impl Pattern {
     }
 
     fn compile(java: &str, size: &mut Size) -> Result<Pattern, String> {
-        if java.len() > LONGEST_PATTERN {
-            return Err(format!("it is longer than {LONGEST_PATTERN} bytes"));
-        }
-        Program::compile(&format!(r"\A(?:{})\z", java::translate(java)?), size).map(Pattern)
+        Program::compile(&format!(r"\A(?:{})\z", translated(java)?), size).map(Pattern)
     }
 
     /// Whether the whole text matches.
@@ -63,6 +64,24 @@ impl Pattern {
     pub fn matches_counting(&self, text: &str, steps: &mut Steps) -> Result<bool, String> {
         matcher::matches(&self.0, text, steps).map_err(|_| format!("it takes more than {MOST_STEPS} steps"))
     }
+}
+
+impl Unanchored {
+    pub fn new(java: &str) -> Result<Unanchored, String> {
+        Program::compile(&translated(java)?, &mut Size::default()).map(Unanchored)
+    }
+
+    /// The result is `None` if the steps run out.
+    pub fn is_found(&self, text: &str, steps: &mut Steps) -> Option<bool> {
+        matcher::is_found(&self.0, text, steps).ok()
+    }
+}
+
+fn translated(java: &str) -> Result<String, String> {
+    if java.len() > LONGEST_PATTERN {
+        return Err(format!("it is longer than {LONGEST_PATTERN} bytes"));
+    }
+    java::translate(java)
 }
 
 impl Patterns {

@@ -111,4 +111,20 @@ proptest! {
             prop_assert_eq!(matches(&pattern, text), Ok(reference.is_match(text)?), "{:?}", text);
         }
     }
+
+    /// The padding takes a text across the edge of a block of positions, and past the size of a table of them.
+    #[test]
+    fn an_unanchored_pattern_is_found_where_fancy_regex_finds_it(
+        pattern in any_pattern(),
+        padding in prop_oneof![4 => 0..1_usize, 4 => 58..66_usize, 1 => 2000..2001_usize],
+        texts in proptest::collection::vec("[abAé ]{0,6}", 8),
+    ) {
+        let Ok(reference) = fancy_regex::Regex::new(&pattern) else { return Ok(()) };
+        let own = Unanchored::new(&pattern).unwrap();
+        for text in texts.iter().map(|text| "b".repeat(padding) + text) {
+            if let Some((own, expected)) = own.is_found(&text, &mut Steps::at_most(100_000)).zip(reference.is_match(&text).ok()) {
+                prop_assert_eq!(own, expected, "{:?}", text);
+            }
+        }
+    }
 }

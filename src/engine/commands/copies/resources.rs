@@ -117,7 +117,7 @@ fn bare_attribute<'a>(blueprint: &Blueprint, expr: &'a Expr) -> Option<(&'a Text
         Expr::If(condition, sides) => {
             bare_attribute(blueprint, &sides[usize::from(!blueprint.bindings.outcome(condition)?)])
         }
-        Expr::Sub { parts, .. } if parts.len() == 1 => bare_attribute(blueprint, &parts[0]),
+        Expr::Sub(sub) if sub.parts.len() == 1 => bare_attribute(blueprint, &sub.parts[0]),
         _ => None,
     }
 }
