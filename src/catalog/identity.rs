@@ -139,7 +139,7 @@ impl Recipe {
         before: &Properties,
         properties: &Properties,
     ) -> Properties {
-        let mut stored = Properties::new();
+        let mut stored = Properties::with_capacity(self.values.len());
         for (name, pattern) in self.values.iter().filter(|(_, pattern)| pattern.is_stored()) {
             let earlier = before.get(name);
             generator.count =

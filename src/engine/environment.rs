@@ -140,6 +140,7 @@ pub struct RuleSettings {
 }
 
 impl RuleSettings {
+    #[inline]
     pub fn skips(&self, rule: &str) -> bool {
         self.of_earlier_release.is_some_and(|known| !known.contains(&rule))
             || self.skipped.iter().any(|glob| WildMatch::new(glob).matches(rule))

@@ -7,7 +7,9 @@ use serde_json::Value as Json;
 
 use super::types::{driver, has_handler, resource_type};
 use crate::catalog::Derived;
-use crate::events::{DeploymentMarks, Document, Marks, Output, Parameter, Resource, StackEvent, StackMarks, Text};
+use crate::events::{
+    DeploymentMarks, Document, Marks, Output, Parameter, Resource, StackEvent, StackMarks, Text, split_at_byte,
+};
 use crate::services::ssm::PARAMETER;
 use crate::state::{Instance, Stack, State};
 use crate::template::budget::WORK_PER_NODE;
@@ -97,7 +99,7 @@ fn of_handler_result(properties: &Document) -> Marks {
 
 /// `properties` are those that [`properties_of`] gives.
 pub fn of_attribute(resource: &Resource, properties: &Document, name: &str, value: &Json) -> Marks {
-    let property = name.split('.').next().unwrap_or(name);
+    let property = split_at_byte(name, b'.').map_or(name, |(first, _)| first);
     let own = resource.attributes.marks_of(name) | Marks::NO_ECHO.when(resource.properties.hides(property));
     let label = if &*resource.type_name == PARAMETER && name == "Value" { &resource.physical_id } else { name };
     let named = value.as_str().map_or(Marks::NONE, |text| marks::by_name(label, text));

@@ -242,7 +242,7 @@ impl<'a> Account<'a> {
     }
 
     fn just_written(&self, resource: &Arc<Resource>) -> Option<Held> {
-        self.circumstances.just_written?.get(resource)
+        self.circumstances.just_written.inspect(|kept| kept.start_keeping())?.get(resource)
     }
 
     fn links(&self) -> &Links {

@@ -71,8 +71,12 @@ impl Held {
     /// What `Fn::GetAtt` would give, if that is a scalar that is neither empty nor simulated.
     pub fn attribute(&self, name: &str) -> Option<String> {
         let known = catalog::lookup(&self.type_name).filter(|known| known.has_attribute(name))?;
-        let attributes = self.0.attributes.get_or_init(|| self.attributes.object());
-        let value = known.attribute(name, attributes, self.known_properties())?;
+        let attributes = self.attribute_values();
+        // Most are stored, and need no properties parsed.
+        let value = match values::member(attributes, name) {
+            Some(stored) => known.stored_attribute(name, stored.clone()),
+            None => known.attribute(name, attributes, self.known_properties()),
+        }?;
         let is_real = !self.attributes.marks_of(name).is_simulated();
         values::scalar_text(&value).filter(|text| is_real && !text.is_empty()).map(Into::into)
     }
@@ -82,6 +86,11 @@ impl Held {
             return Some(own.to_string());
         }
         catalog::lookup(&self.type_name)?.arn_attributes().iter().find_map(|name| self.attribute(name))
+    }
+
+    /// The attributes that are stored with it.
+    pub fn attribute_values(&self) -> &Properties {
+        self.0.attributes.get_or_init(|| self.attributes.object())
     }
 
     fn known_properties(&self) -> &Properties {
@@ -112,9 +121,12 @@ impl JustWritten {
     }
 
     /// None for any other version of the resource than the one that was kept.
-    pub(super) fn get(&self, resource: &Arc<Resource>) -> Option<Held> {
-        self.is_wanted.set(true);
+    pub fn get(&self, resource: &Arc<Resource>) -> Option<Held> {
         self.kept.borrow().get(&resource.key).filter(|held| Arc::ptr_eq(&held.0.resource, resource)).cloned()
+    }
+
+    pub(super) fn start_keeping(&self) {
+        self.is_wanted.set(true);
     }
 }
 

@@ -67,18 +67,22 @@ impl<'a> Node<'a> {
     /// All that is not absent at a path such as `Rules/*/Transitions/*`, where `*` is every item or member.
     pub fn each(self, path: &'a str) -> std::vec::IntoIter<Node<'a>> {
         let mut nodes = Vec::new();
-        self.add_each(Some(path), &mut nodes);
+        self.add_each(path, &mut nodes);
         nodes.into_iter()
     }
 
-    fn add_each(self, path: Option<&'a str>, nodes: &mut Vec<Node<'a>>) {
-        match path.filter(|_| !self.is_absent()).map(first_key) {
-            None => nodes.extend((!self.is_absent()).then_some(self)),
-            Some(("*", rest)) => {
-                self.items().for_each(|item| item.add_each(rest, nodes));
-                self.entries().for_each(|(_, member)| member.add_each(rest, nodes));
-            }
-            Some((key, rest)) => self.member(key).add_each(rest, nodes),
+    fn add_each(self, path: &'a str, nodes: &mut Vec<Node<'a>>) {
+        let (key, rest) = first_key(path);
+        let mut add = |node: Node<'a>| match rest {
+            _ if node.is_absent() => {}
+            Some(rest) => node.add_each(rest, nodes),
+            None => nodes.push(node),
+        };
+        if key == "*" {
+            self.items().for_each(&mut add);
+            self.entries().for_each(|(_, member)| add(member));
+        } else {
+            add(self.member(key));
         }
     }
 

@@ -98,7 +98,8 @@ impl Template {
             missing.extend(depends_on.iter().filter(|name| !self.resources.contains_key(*name)).map(|name| &**name));
             for expr in expressions {
                 expr.walk(&both_sides, &mut |part| match part {
-                    Expr::Ref(name) if !self.is_parameter(name) && !self.resources.contains_key(name) => {
+                    Expr::Literal(_) | Expr::List(_) | Expr::Map(_) => {}
+                    Expr::Ref(name) if !self.resources.contains_key(name) && !self.is_parameter(name) => {
                         missing.insert(name);
                     }
                     _ if problem.is_none() => problem = self.problem_with(part, conditions),

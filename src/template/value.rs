@@ -172,7 +172,11 @@ impl Value {
                 serde_json::from_str(text).unwrap_or_default()
             }
             Value::Scalar(scalar) => (*scalar.text).into(),
-            Value::List(items) => present(items).map(|item| item.json(scalars)).collect(),
+            Value::List(items) => {
+                let mut list = Vec::with_capacity(items.len());
+                list.extend(present(items).map(|item| item.json(scalars)));
+                Json::Array(list)
+            }
             Value::Map(entries) => {
                 let mut object = Map::with_capacity(entries.len());
                 for (key, item) in entries.iter().filter(|(_, item)| !matches!(item, Value::Absent)) {

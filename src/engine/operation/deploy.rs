@@ -198,8 +198,10 @@ impl Pass<'_> {
             return None;
         }
         let first_action = imports::identifier_for(stack, logical_id).map_or(Action::Create, |_| Action::Import);
-        let (mut world, mut resolver) =
-            (Deployed::new(state, &stack.scope, self.id), Resolver::new(state, &stack.scope));
+        let (mut world, mut resolver) = (
+            Deployed::new(state, &stack.scope, self.id).with_just_written(&tx.just_written),
+            Resolver::new(state, &stack.scope),
+        );
         let planned =
             |action, definition, work| Some(Planned { action, definition: Some(definition), target: None, work });
         let refused = |error: TemplateError| {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::Map;
 
 use super::attributes;
+use crate::catalog::values;
 use crate::engine::marks;
 use crate::engine::types::{TypeRef, child_of, driver, has_handler, type_in};
 use crate::events::{Arn, Marks, ResourceKey, Scope, StackId};
 use crate::services::cloudformation::absences;
+use crate::services::{Held, JustWritten};
 use crate::state::{Instance, Stack, State};
 use crate::template::budget::WORK_PER_BYTE_PARSED;
 use crate::template::{Result, StackOutput, TemplateError, Value, World};
@@ -25,6 +27,7 @@ pub struct Deployed<'a> {
     id_marks: BTreeMap<Option<ResourceKey>, Marks>,
     work: usize,
     is_all_made: bool,
+    just_written: Option<&'a JustWritten>,
 }
 
 fn output_of(stack: &Stack, key: &str) -> Option<Value> {
@@ -41,12 +44,18 @@ impl<'a> Deployed<'a> {
             id_marks: BTreeMap::new(),
             work: 0,
             is_all_made: false,
+            just_written: None,
         }
     }
 
     /// For a stack whose operation has made all its resources.
     pub fn in_the_end(self) -> Self {
         Deployed { is_all_made: true, ..self }
+    }
+
+    /// Reads attributes from these resources, which are parsed already.
+    pub fn with_just_written(self, just_written: &'a JustWritten) -> Self {
+        Deployed { just_written: Some(just_written), ..self }
     }
 
     fn instance(&self, logical_id: &str) -> Result<&'a Instance> {
@@ -84,16 +93,22 @@ impl World for Deployed<'_> {
             ))
         })?;
         self.work += resource.attributes.text().len() + resource.properties.marks().len() * WORK_PER_MARK;
+        let kept = self.just_written.and_then(|kept| kept.get(resource));
         if let Some(absence) = absences::find(type_name, name) {
             self.work += resource.properties.text().len() * WORK_PER_BYTE_PARSED;
-            absence.reason(resource, name).map_or(Ok(()), |reason| Err(TemplateError::new(reason)))?;
+            let held = kept.clone().unwrap_or_else(|| Held::new(resource.clone()));
+            absence.reason(&held, name).map_or(Ok(()), |reason| Err(TemplateError::new(reason)))?;
         }
         // An instance that the stack waits for has the time to fetch an address itself.
         if self.is_all_made && instance.definition.creation_policy.is_none() {
             absences::in_the_end(self.state, resource, name)
                 .map_or(Ok(()), |reason| Err(TemplateError::new(reason)))?;
         }
-        let (known, stored) = (type_in(self.state, self.scope, type_name), resource.attributes.member(name));
+        let known = type_in(self.state, self.scope, type_name);
+        let stored = match kept {
+            Some(kept) => values::member(kept.attribute_values(), name).cloned(),
+            None => resource.attributes.member(name),
+        };
         // The catalogue has only a placeholder for an attribute that it does not list, and a schema says too little.
         let is_placeholder = matches!(known, TypeRef::Registered(_))
             || (stored.is_none() && !known.attribute_names().any(|listed| listed == name));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::events::Resource;
+use crate::events::{Resource, split_at_byte};
 use crate::services::ec2::{INSTANCE, instances};
 use crate::services::{Account, Circumstances, Held};
 use crate::state::State;
@@ -22,7 +22,7 @@ const ABSENCES: &[Absence] = &[
     Absence {
         types: &["AWS::DynamoDB::Table", "AWS::DynamoDB::GlobalTable"],
         attribute: "StreamArn",
-        is_absent: |table| table.properties.member("StreamSpecification").is_none(),
+        is_absent: |table| table.get("StreamSpecification").is_absent(),
     },
     Absence {
         types: &["AWS::Route53::HostedZone"],
@@ -70,7 +70,7 @@ fn has_no_cluster_mode(group: &Held) -> bool {
 }
 
 pub fn find(type_name: &str, attribute: &str) -> Option<&'static Absence> {
-    let first_part = attribute.split_once('.').map_or(attribute, |(first, _)| first);
+    let first_part = split_at_byte(attribute, b'.').map_or(attribute, |(first, _)| first);
     ABSENCES.iter().find(|absence| absence.attribute == first_part && absence.types.contains(&type_name))
 }
 
@@ -89,7 +89,7 @@ pub fn in_the_end(state: &State, resource: &Arc<Resource>, attribute: &str) -> O
 
 impl Absence {
     /// Why the attribute cannot be read from this resource, if it cannot.
-    pub fn reason(&self, resource: &Arc<Resource>, attribute: &str) -> Option<String> {
-        (self.is_absent)(&Held::new(resource.clone())).then(|| format!("Attribute '{attribute}' does not exist"))
+    pub fn reason(&self, resource: &Held, attribute: &str) -> Option<String> {
+        (self.is_absent)(resource).then(|| format!("Attribute '{attribute}' does not exist"))
     }
 }

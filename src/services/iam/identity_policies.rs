@@ -10,6 +10,7 @@ use super::{
     GROUP, GROUP_POLICY, MANAGED_POLICY, POLICY, QUOTAS, ROLE, ROLE_POLICY, USER, USER_POLICY, malformed, over_quota,
     resource_arns,
 };
+use crate::events::split_at_byte;
 use crate::services::policy::{self, Element, actions, conditions, has_wildcard, resources, statements, texts};
 use crate::services::{Failure, Node, Rule, When, Write};
 
@@ -158,7 +159,7 @@ fn action_fault(document: Node) -> Option<Failure> {
         return Some(malformed(statement, "Policy statement must contain actions."));
     }
     statements(document).flat_map(actions).find_map(|(node, action)| {
-        let problem = match action.split_once(':') {
+        let problem = match split_at_byte(action, b':') {
             None if action == "*" => return None,
             None => "Actions/Conditions must be prefaced by a vendor, e.g., iam, sdb, ec2, etc.",
             Some((_, name)) if name.contains(':') => "Actions/Condition can contain only one colon.",

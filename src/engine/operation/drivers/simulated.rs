@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use crate::engine::dynamic::Resolver;
 use crate::engine::inventory::ResourceSpec;
 use crate::engine::operation::context::StepContext;
@@ -129,7 +131,7 @@ pub fn applied_properties(
 ) -> Result<Document, Failure> {
     let (resource_type, tags) = (type_in(tx.state(), &stack.scope, &definition.type_name), stack.tags());
     let takes_tags = !tags.is_empty() && resource_type.is_taggable();
-    if !takes_tags && !definition.properties.text().contains(OPENING) {
+    if !takes_tags && memmem::find(definition.properties.text().as_bytes(), OPENING.as_bytes()).is_none() {
         return Ok(definition.properties.clone());
     }
     let mut secrets = definition.properties.marks().to_vec();
