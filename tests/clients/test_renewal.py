@@ -49,6 +49,24 @@ def test_a_rollback_makes_again_what_was_deleted_first(aws, cfn, deploy):
         cfn.update_stack(StackName="app", TemplateBody=body)
 
 
+def test_a_rollback_hands_on_no_drift_with_the_new_id(aws, cfn, deploy):
+    drifting = {"Fn::GetAtt": ["Setting", "Value"]}
+    setting = {"Type": "AWS::SSM::Parameter", "Properties": {"Name": "setting", "Type": "String", "Value": "deployed"}}
+    reader = {"DisplayName": drifting, "Tags": [{"Key": "of", "Value": {"Ref": "It"}}]}
+    others = {"Setting": setting, "Reader": {"Type": "AWS::SNS::Topic", "DependsOn": "Note", "Properties": reader}}
+    deploy(association("rtb-11111111") | others, Outputs={"Id": {"Value": {"Ref": "It"}}, "Read": {"Value": drifting}})
+    first = physical_id(cfn)
+    aws("ssm").put_parameter(Name="setting", Value="drifted", Overwrite=True)
+    failing = {"Last": FAILING["Last"] | {"DependsOn": "It"}}
+    stack = deploy(association("rtb-22222222") | others | failing)
+    remade = physical_id(cfn)
+    assert stack["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE" and remade != first
+    assert outputs_of(stack) == {"Id": remade, "Read": "deployed"}
+    topic = aws("cloudcontrol").get_resource(TypeName="AWS::SNS::Topic", Identifier=physical_id(cfn, "Reader"))
+    properties = json.loads(topic["ResourceDescription"]["Properties"])
+    assert (properties["DisplayName"], properties["Tags"]) == ("deployed", [{"Key": "of", "Value": remade}])
+
+
 @pytest.mark.parametrize("failing_after", ["It", "Tagged"])
 def test_metadata_rolls_back_to_the_new_id(cfn, deploy, failing_after):
     tagged = {"Tagged": {"Type": "AWS::SNS::Topic", "DependsOn": "Note", "Metadata": {"Of": {"Ref": "It"}}}}

@@ -18,7 +18,7 @@ use crate::engine::plan::{Deployed, Divergence, imports};
 use crate::engine::target::Target;
 use crate::engine::types::{child_of, deletes_first, driver};
 use crate::engine::{Blueprint, SignalMode, Tx, plan};
-use crate::events::{Action, Deployment, StackEvent, StackId, StackStatus, Text};
+use crate::events::{Action, Deployment, Output, StackEvent, StackId, StackStatus, Text};
 use crate::services::Failure;
 use crate::state::Slot;
 use crate::template::{Expr, Function, NothingDeployed, TemplateError, World};
@@ -128,7 +128,7 @@ fn finish(tx: &mut Tx, id: StackId, blueprint: &Blueprint) -> Result<(), Failure
         }
         _ => {}
     }
-    publish_outputs(tx, id, blueprint)?;
+    publish_outputs(tx, id, blueprint, |_, _| {})?;
     let status = match tx.stack(id).status {
         StackStatus::CreateInProgress => StackStatus::CreateComplete,
         StackStatus::ImportInProgress => StackStatus::ImportComplete,
@@ -138,14 +138,17 @@ fn finish(tx: &mut Tx, id: StackId, blueprint: &Blueprint) -> Result<(), Failure
     Ok(())
 }
 
-/// A failure emits nothing.
-pub(super) fn publish_outputs(tx: &mut Tx, id: StackId, blueprint: &Blueprint) -> Result<(), Failure> {
+/// `amend` may change the outputs once they are evaluated. A failure emits nothing.
+pub(super) fn publish_outputs(
+    tx: &mut Tx,
+    id: StackId,
+    blueprint: &Blueprint,
+    amend: impl FnOnce(&Tx, &mut [Output]),
+) -> Result<(), Failure> {
     let (state, stack) = (tx.state(), tx.stack(id));
     let mut world = Deployed::new(state, &stack.scope, id).in_the_end();
     let (mut outputs, marked) = blueprint.marked_outputs(&mut world, &mut Resolver::new(state, &stack.scope))?;
-    if stack.status == StackStatus::UpdateRollbackInProgress {
-        exports::keep_used(state, stack, &mut outputs);
-    }
+    amend(tx, &mut outputs);
     plan::exports::check_values(blueprint, &outputs, &stack.outputs)?;
     exports::check(state, stack, &outputs)?;
     tx.mark_published(id, marked);

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::deploy;
+use super::{deploy, exports};
 use crate::engine::Tx;
 use crate::engine::blueprint::Resolved;
 use crate::engine::dynamic::Resolver;
 use crate::engine::plan::Deployed;
 use crate::engine::target::Target;
 use crate::engine::types::child_of;
-use crate::events::{Definition, Deployment, Document, StackId, StackStatus, Text};
+use crate::events::{Definition, Deployment, Document, Output, StackId, StackStatus, Text};
 use crate::state::{Stack, State};
 use crate::template::dynamic::may_hold_reference;
 use crate::template::{self, Expr, StackOutput, World};
@@ -169,6 +169,26 @@ pub fn revise_outputs(tx: &mut Tx, id: StackId) {
     let stack = tx.stack(id);
     let is_any_renewed = || stack.resources.keys().any(|logical_id| is_renewed(tx.state(), stack, logical_id));
     if !stack.outputs.is_empty() && (outdated_deployment(stack).is_some() || is_any_renewed()) {
-        let _ = tx.budget.clone().apart(|| deploy::publish_outputs(tx, id, &*tx.current_blueprint(id).ok()?).ok());
+        let amend = |tx: &Tx, outputs: &mut [Output]| {
+            keep_steady_outputs(tx, tx.stack(id), outputs);
+            exports::keep_used(tx.state(), tx.stack(id), outputs);
+        };
+        let _ =
+            tx.budget.clone().apart(|| deploy::publish_outputs(tx, id, &*tx.current_blueprint(id).ok()?, amend).ok());
     }
+}
+
+/// An output that reads no new id keeps its value, as a property does in [`resolve_again`].
+fn keep_steady_outputs(tx: &Tx, stack: &Stack, outputs: &mut [Output]) -> Option<()> {
+    let (state, deployment) = (tx.state(), outdated_deployment(stack).or(stack.deployment.as_ref())?);
+    let mut world = WithoutRenewed { deployed: Deployed::new(state, &stack.scope, stack.id), state, stack };
+    let outdated = tx.blueprint(&Target::of(stack), deployment).ok()?;
+    let steady = outdated.outputs(&mut world, &mut Resolver::new(state, &stack.scope)).ok()?;
+    for output in outputs {
+        let is_steady = steady.iter().any(|it| it.key == output.key && it.value == output.value);
+        if let Some(stored) = stack.outputs.iter().find(|it| is_steady && it.key == output.key) {
+            output.value = stored.value.clone();
+        }
+    }
+    Some(())
 }
