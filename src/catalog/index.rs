@@ -1,5 +1,6 @@
 //! Finds a type in the embedded catalogue. Only the lines that a search touches are ever paged in.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
@@ -12,8 +13,18 @@ const LINE_START: &str = r#"{"typeName":""#;
 
 static PARSED: LazyLock<RwLock<HashMap<&str, &ResourceType>>> = LazyLock::new(RwLock::default);
 
+thread_local! {
+    /// The work on one resource asks for its type again and again.
+    static LATEST: Cell<Option<&'static ResourceType>> = const { Cell::new(None) };
+}
+
 /// The type of that name. `Custom::Anything` gives the custom resource type.
 pub fn lookup(type_name: &str) -> Option<&'static ResourceType> {
+    let latest = LATEST.get().filter(|latest| latest.name() == type_name);
+    latest.or_else(|| search(type_name).inspect(|found| LATEST.set(Some(found))))
+}
+
+fn search(type_name: &str) -> Option<&'static ResourceType> {
     let type_name = if type_name.starts_with("Custom::") { "AWS::CloudFormation::CustomResource" } else { type_name };
     if let Some(parsed) = PARSED.read().unwrap_or_else(PoisonError::into_inner).get(type_name) {
         return Some(parsed);

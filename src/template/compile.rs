@@ -16,12 +16,12 @@ use crate::events::Text;
 pub struct Compiler {
     /// A template says the same few things over and over, so its expressions share one copy of each text.
     texts: foldhash::HashSet<Text>,
-    /// Each function that has been called, once.
-    pub functions: Vec<Function>,
+    /// Each function that has been called, once for each kind of place.
+    pub functions: Vec<(Function, Place)>,
 }
 
 /// `{"Condition": …}` is a function only in a condition: in a resource it is part of a policy document.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     Value,
     Condition,
@@ -114,8 +114,8 @@ impl Compiler {
         let Some(function) = function.filter(|function| place == Place::Rule || !function.is_for_rules()) else {
             return Err(unsupported(key));
         };
-        if !self.functions.contains(&function) {
-            self.functions.push(function);
+        if !self.functions.contains(&(function, place)) {
+            self.functions.push((function, place));
         }
         let arguments = match (function.arity(), argument) {
             (None, _) => Box::from([self.compile(argument, place)?]),

@@ -52,6 +52,7 @@ use serde_json::{Map, Value as Json};
 pub use value::{UNKNOWN, Value};
 pub use yaml_writer::to_yaml;
 
+use self::compile::Place;
 use crate::events::{Hash, Text};
 
 /// The entries of a section, in the order of the text.
@@ -96,8 +97,7 @@ pub struct Template {
     rules: Vec<rules::Rule>,
     pub resources: Named<Resource>,
     pub outputs: Named<Output>,
-    /// The functions that it calls anywhere.
-    functions: Vec<Function>,
+    functions: Vec<(Function, Place)>,
     /// With no conditions, it is the same for every deployment.
     fixed_order: Option<Arc<Order>>,
 }
@@ -183,7 +183,12 @@ impl Template {
 
     /// It spares most templates a search for a function that few use.
     pub fn calls(&self, function: Function) -> bool {
-        self.functions.contains(&function)
+        self.functions.iter().any(|(called, _)| *called == function)
+    }
+
+    /// Likewise, but only for the resources and the outputs.
+    pub fn calls_for_value(&self, function: Function) -> bool {
+        self.functions.contains(&(function, Place::Value))
     }
 }
 

@@ -169,13 +169,11 @@ impl Template {
     }
 
     fn awaited(&self, resource: &Resource, branch: &impl Fn(&str) -> Option<bool>) -> Vec<Text> {
-        let mut names = resource.depends_on.clone();
-        resource
-            .expressions()
-            .for_each(|expr| expr.walk(branch, &mut |part| names.extend(self.referent(part).cloned())));
-        names.sort();
+        let mut names = Vec::from_iter(&resource.depends_on);
+        resource.expressions().for_each(|expr| expr.walk(branch, &mut |part| names.extend(self.referent(part))));
+        names.sort_unstable();
         names.dedup();
-        names
+        names.into_iter().cloned().collect()
     }
 
     /// The order of the resources that the conditions leave in.
@@ -184,13 +182,13 @@ impl Template {
             return Ok(order.clone());
         }
         let branch = |condition: &str| bindings.outcome(condition);
-        let mut included = Order::default();
+        let mut included = Order::with_capacity_and_hasher(self.resources.len(), Default::default());
         for (name, resource) in &self.resources {
             if bindings.includes(&resource.condition)? {
                 included.insert(name.clone(), self.awaited(resource, &branch));
             }
         }
-        let is_left_out = |name: &&Text| !included.contains_key(*name);
+        let is_left_out = |name: &&Text| included.len() < self.resources.len() && !included.contains_key(*name);
         let missing: BTreeSet<&str> = included.values().flatten().filter(is_left_out).map(|name| &**name).collect();
         if !missing.is_empty() {
             return Err(TemplateError::format(unresolved(missing, "Resources")).under("Resources"));

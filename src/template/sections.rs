@@ -111,15 +111,17 @@ pub fn read(document: &Object, patterns: &mut Patterns) -> Result<Template> {
 
 /// Metadata is anyone's to fill, so a null there passes.
 fn null_in(object: &Object) -> Option<TemplateError> {
-    fn search(tree: &Tree) -> Option<TemplateError> {
-        match tree {
-            Tree::Null => Some(TemplateError::new("'null' values are not allowed in templates")),
-            Tree::List(items) => items.iter().enumerate().find_map(|(index, item)| Some(search(item)?.under(index))),
-            Tree::Object(object) => null_in(object),
-            _ => None,
-        }
+    let mut members = object.iter().filter(|(key, item)| item.as_str().is_none() && *key != "Metadata");
+    members.find_map(|(key, item)| Some(null_within(item)?.under(key)))
+}
+
+fn null_within(tree: &Tree) -> Option<TemplateError> {
+    match tree {
+        Tree::Null => Some(TemplateError::new("'null' values are not allowed in templates")),
+        Tree::List(items) => items.iter().enumerate().find_map(|(index, item)| Some(null_within(item)?.under(index))),
+        Tree::Object(object) => null_in(object),
+        _ => None,
     }
-    object.iter().filter(|(key, _)| *key != "Metadata").find_map(|(key, item)| Some(search(item)?.under(key)))
 }
 
 fn entries<T>(

@@ -128,24 +128,18 @@ fn pass_hooks(tx: &mut Tx, id: StackId, logical_id: &Text) -> bool {
 }
 
 pub fn poll(tx: &mut Tx, id: StackId, logical_id: &Text) -> Progress {
+    // Most steps end here, and are spared the cost of a context.
+    if is_plainly_ready(tx, id, logical_id) {
+        return Progress::Ready;
+    }
     if !pass_hooks(tx, id, logical_id) || !take_package(tx, id, logical_id) {
         return Progress::Waiting;
     }
-    let Some(Pending { step, wait, .. }) = tx.stack(id).running.steps.get(logical_id).map(Arc::as_ref) else {
-        return Progress::Ended;
-    };
-    if step.due.is_some_and(|due| due > tx.now) {
+    let Some(context) = StepContext::of(tx, id, logical_id) else { return Progress::Ended };
+    if is_delayed(tx, &context.pending) {
         return Progress::Waiting;
     }
-    let is_ready = |definition: &Definition| {
-        step.fault.is_none() && !drivers::needs_polling(&definition.type_name, step.action, *wait)
-    };
-    // Most steps end here, and are spared the cost of a context.
-    if step.definition.as_deref().is_some_and(is_ready) {
-        return Progress::Ready;
-    }
-    let Some(context) = StepContext::of(tx, id, logical_id) else { return Progress::Ended };
-    if is_ready(&context.definition) {
+    if has_no_more_to_do(&context.pending, &context.definition) {
         return Progress::Ready;
     }
     let step = &context.pending.step;
@@ -165,6 +159,22 @@ pub fn poll(tx: &mut Tx, id: StackId, logical_id: &Text) -> Progress {
         }
     }
     Progress::Ended
+}
+
+fn is_plainly_ready(tx: &Tx, id: StackId, logical_id: &Text) -> bool {
+    let running = &tx.stack(id).running;
+    let Some(pending) = running.steps.get(logical_id).filter(|_| running.gates.is_none()) else { return false };
+    !packages::is_requested(pending)
+        && !is_delayed(tx, pending)
+        && pending.step.definition.as_deref().is_some_and(|definition| has_no_more_to_do(pending, definition))
+}
+
+fn is_delayed(tx: &Tx, pending: &Pending) -> bool {
+    pending.step.due.is_some_and(|due| due > tx.now)
+}
+
+fn has_no_more_to_do(Pending { step, wait, .. }: &Pending, definition: &Definition) -> bool {
+    step.fault.is_none() && !drivers::needs_polling(&definition.type_name, step.action, *wait)
 }
 
 /// Fails a step in the words that AWS has for its type.

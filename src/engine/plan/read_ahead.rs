@@ -62,10 +62,14 @@ pub fn templates_of(state: &State, stack: &Arc<Stack>) -> Vec<Hash> {
 }
 
 fn nested_urls(tx: &Tx, scope: &Scope, source: &Source) -> BTreeSet<Text> {
+    let nested = Vec::from_iter(source.template.resources.values().filter(|it| driver(&it.type_name).runs_template()));
+    if nested.is_empty() {
+        return BTreeSet::new();
+    }
     let unnamed = &Text::default();
     let pseudo = Pseudo { scope, stack_name: unnamed, stack_id: unnamed, notification_arns: &[] };
     let bindings = Bindings::new(&source.template, &[], &pseudo, tx.budget.clone());
-    let nested = source.template.resources.values().filter(|resource| driver(&resource.type_name).runs_template());
-    let urls = nested.filter_map(|it| bindings.evaluate(it.properties.get("TemplateURL")?, &mut NothingDeployed).ok());
+    let urls =
+        nested.iter().filter_map(|it| bindings.evaluate(it.properties.get("TemplateURL")?, &mut NothingDeployed).ok());
     urls.filter_map(|url| url.as_str().map(Text::from)).collect()
 }

@@ -88,9 +88,9 @@ fn missing(write: &Write, function: &Held, node: Node, qualifier: &str) -> Optio
     let is_planned = || !is_version && account.is_missing(&[ALIAS], qualifier);
     let is_missing = account.is_missing(&[type_name], &arn)
         || (account.find(type_name, &arn).is_none() && (is_planned() || is_untouched(write, function)));
-    let failure = match is_version {
+    let failure = || match is_version {
         true => function_not_found(&arn),
         false => Failure::new(format!("Cannot find alias arn: {arn}")).status(404).code(HandlerError::NotFound),
     };
-    is_missing.then(|| failure.at(node))
+    is_missing.then(|| failure().at(node))
 }
