@@ -35,12 +35,16 @@ pub fn workers(most: usize) -> tokio::runtime::Builder {
 
 /// Does slow work that leads up to a decision, while other requests are served. The result is `None` after a panic.
 ///
-/// A worker does it itself, so that the decision finds the result in the cache of its own core.
+/// A worker does it itself, so that the decision finds the result in the cache of its own core. Only one does so at a
+/// time, since each needs a thread of the bounded pool to take over its other tasks.
 pub async fn prepare<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    match MAY_DECIDE.get() {
-        true => tokio::task::block_in_place(|| catch_unwind(AssertUnwindSafe(work)).ok()),
-        false => tokio::task::spawn_blocking(work).await.ok(),
+    static IN_PLACE: Mutex<()> = Mutex::new(());
+    if MAY_DECIDE.get()
+        && let Ok(_only_one) = IN_PLACE.try_lock()
+    {
+        return tokio::task::block_in_place(|| catch_unwind(AssertUnwindSafe(work)).ok());
     }
+    tokio::task::spawn_blocking(work).await.ok()
 }
 
 #[derive(Clone)]

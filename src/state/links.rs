@@ -167,7 +167,8 @@ fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-/// The copies of an inventory share one index, so that no work on it is lost with a copy.
+/// The copies of an inventory share one index, so that no work on it is lost with a copy. It is copied whole if it has to
+/// catch up while another thread reads it, so no reader holds it for long.
 #[derive(Clone, Default)]
 pub(super) struct SharedLinks(Arc<Mutex<Arc<Links>>>);
 

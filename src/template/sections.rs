@@ -51,7 +51,7 @@ pub fn outline(document: &Object, patterns: &mut Patterns) -> Result<Template> {
     let parameters = parameters.filtered(|name| !name.starts_with("Fn::"), &arena);
     Ok(Template {
         description: document.get("Description").and_then(Tree::as_str).map(Text::from),
-        metadata: document.get("Metadata").map(Tree::to_json),
+        metadata: document.get("Metadata").map(|tree| tree.to_json()),
         parameters: read_parameters(Some(&Tree::Object(parameters)), patterns)?,
         ..Template::default()
     })
@@ -95,8 +95,10 @@ pub fn read(document: &Object, patterns: &mut Patterns) -> Result<Template> {
             read_output(key, entry, &mut compiler)
         })?,
         resources,
-        metadata: document.get("Metadata").map(Tree::to_json),
-        mappings: Arc::new(document.get("Mappings").and_then(Tree::as_object).map(Object::to_json).unwrap_or_default()),
+        metadata: document.get("Metadata").map(|tree| tree.to_json()),
+        mappings: Arc::new(
+            document.get("Mappings").and_then(Tree::as_object).map(|it| it.to_json()).unwrap_or_default(),
+        ),
         functions: compiler.functions,
         fixed_order: None,
     };

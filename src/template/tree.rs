@@ -90,13 +90,13 @@ impl<'a> Tree<'a> {
         }
     }
 
-    pub fn to_json(&self) -> Json {
+    pub fn to_json(self) -> Json {
         match self {
             Tree::Null => Json::Null,
-            Tree::Boolean(flag) => Json::Bool(*flag),
-            Tree::Number(number) => Json::Number(Number::clone(number)),
-            Tree::Text(text) => Json::from(*text),
-            Tree::List(items) => items.iter().map(Tree::to_json).collect(),
+            Tree::Boolean(flag) => Json::Bool(flag),
+            Tree::Number(number) => Json::Number(number.clone()),
+            Tree::Text(text) => Json::from(text),
+            Tree::List(items) => items.iter().map(|item| item.to_json()).collect(),
             Tree::Object(object) => Json::Object(object.to_json()),
         }
     }
@@ -133,7 +133,7 @@ impl<'a> Object<'a> {
         Object(arena.alloc_slice_copy(&Vec::from_iter(self.0.iter().copied().filter(|(key, _)| is_kept(key)))))
     }
 
-    pub fn to_json(&self) -> Map<String, Json> {
+    pub fn to_json(self) -> Map<String, Json> {
         self.iter().map(|(key, item)| (key.to_owned(), item.to_json())).collect()
     }
 }

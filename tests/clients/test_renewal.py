@@ -54,14 +54,18 @@ def test_a_rollback_hands_on_no_drift_with_the_new_id(aws, cfn, deploy):
     setting = {"Type": "AWS::SSM::Parameter", "Properties": {"Name": "setting", "Type": "String", "Value": "deployed"}}
     reader = {"DisplayName": drifting, "Tags": [{"Key": "of", "Value": {"Ref": "It"}}]}
     others = {"Setting": setting, "Reader": {"Type": "AWS::SNS::Topic", "DependsOn": "Note", "Properties": reader}}
-    deploy(association("rtb-11111111") | others, Outputs={"Id": {"Value": {"Ref": "It"}}, "Read": {"Value": drifting}})
+    aws("ssm").put_parameter(Name="export", Value="first", Type="String")
+    exported = {"Value": {"Ref": "It"}, "Export": {"Name": "{{resolve:ssm:export}}"}}
+    deploy(association("rtb-11111111") | others, Outputs={"Id": exported, "Read": {"Value": drifting}})
     first = physical_id(cfn)
-    aws("ssm").put_parameter(Name="setting", Value="drifted", Overwrite=True)
+    for name in ("setting", "export"):
+        aws("ssm").put_parameter(Name=name, Value="drifted", Overwrite=True)
     failing = {"Last": FAILING["Last"] | {"DependsOn": "It"}}
     stack = deploy(association("rtb-22222222") | others | failing)
     remade = physical_id(cfn)
     assert stack["StackStatus"] == "UPDATE_ROLLBACK_COMPLETE" and remade != first
     assert outputs_of(stack) == {"Id": remade, "Read": "deployed"}
+    assert [(it["Name"], it["Value"]) for it in cfn.list_exports()["Exports"]] == [("first", remade)]
     topic = aws("cloudcontrol").get_resource(TypeName="AWS::SNS::Topic", Identifier=physical_id(cfn, "Reader"))
     properties = json.loads(topic["ResourceDescription"]["Properties"])
     assert (properties["DisplayName"], properties["Tags"]) == ("deployed", [{"Key": "of", "Value": remade}])

@@ -178,16 +178,23 @@ pub fn revise_outputs(tx: &mut Tx, id: StackId) {
     }
 }
 
-/// An output that reads no new id keeps its value, as a property does in [`resolve_again`].
+/// Each part of an output that reads no new id stays as it was, as a property does in [`resolve_again`].
 fn keep_steady_outputs(tx: &Tx, stack: &Stack, outputs: &mut [Output]) -> Option<()> {
     let (state, deployment) = (tx.state(), outdated_deployment(stack).or(stack.deployment.as_ref())?);
     let mut world = WithoutRenewed { deployed: Deployed::new(state, &stack.scope, stack.id), state, stack };
     let outdated = tx.blueprint(&Target::of(stack), deployment).ok()?;
     let steady = outdated.outputs(&mut world, &mut Resolver::new(state, &stack.scope)).ok()?;
     for output in outputs {
-        let is_steady = steady.iter().any(|it| it.key == output.key && it.value == output.value);
-        if let Some(stored) = stack.outputs.iter().find(|it| is_steady && it.key == output.key) {
+        let [steady, stored] = [&*steady, &*stack.outputs].map(|all| all.iter().find(|it| it.key == output.key));
+        let Some((steady, stored)) = steady.zip(stored) else { continue };
+        if steady.value == output.value {
             output.value = stored.value.clone();
+        }
+        if steady.export == output.export {
+            output.export = stored.export.clone();
+        }
+        if steady.description == output.description {
+            output.description = stored.description.clone();
         }
     }
     Some(())
