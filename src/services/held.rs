@@ -57,7 +57,7 @@ impl Held {
         Node::root(self.known_properties())
     }
 
-    /// See [`Node::get`].
+    /// See [`Node::get`], also for why it is inlined.
     #[inline(always)]
     pub fn get<'a>(&'a self, path: &'a str) -> Node<'a> {
         self.root().get(path)
@@ -125,6 +125,7 @@ impl JustWritten {
         self.kept.borrow().get(&resource.key).filter(|held| Arc::ptr_eq(&held.0.resource, resource)).cloned()
     }
 
+    /// Notes that a rule has asked for another resource.
     pub(super) fn start_keeping(&self) {
         self.is_wanted.set(true);
     }

@@ -37,7 +37,7 @@ impl<'a> Node<'a> {
 
     /// What is at a path such as `VpcConfig/SubnetIds/0`.
     ///
-    /// Most paths are one key that is written out, which inlining tells when the rule is compiled.
+    /// It is inlined so that the compiler can see that a path is one key, as most are, and drop the search for a slash.
     #[inline(always)]
     pub fn get(self, path: &'a str) -> Node<'a> {
         if path.bytes().any(|byte| byte == b'/') { self.descend(path) } else { self.member(path) }

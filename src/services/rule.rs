@@ -45,7 +45,7 @@ pub struct Write<'a> {
 }
 
 impl<'a> Write<'a> {
-    /// A property of the resource. See [`Node::get`].
+    /// A property of the resource. See [`Node::get`], also for why it is inlined.
     #[inline(always)]
     pub fn get(&self, path: &'a str) -> Node<'a> {
         self.resource.get(path)

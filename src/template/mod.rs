@@ -97,6 +97,7 @@ pub struct Template {
     rules: Vec<rules::Rule>,
     pub resources: Named<Resource>,
     pub outputs: Named<Output>,
+    /// Each function that it calls, once for each kind of place.
     functions: Vec<(Function, Place)>,
     /// With no conditions, it is the same for every deployment.
     fixed_order: Option<Arc<Order>>,
@@ -181,12 +182,12 @@ impl Template {
         !self.rules.is_empty()
     }
 
-    /// It spares most templates a search for a function that few use.
+    /// Whether it calls the function anywhere. Asking spares most templates a search for one that few use.
     pub fn calls(&self, function: Function) -> bool {
         self.functions.iter().any(|(called, _)| *called == function)
     }
 
-    /// Likewise, but only for the resources and the outputs.
+    /// Whether a resource or an output calls the function.
     pub fn calls_for_value(&self, function: Function) -> bool {
         self.functions.contains(&(function, Place::Value))
     }
